@@ -1,0 +1,1 @@
+"""Timings and accuracy, run by hand: see docs/benchmarks.md."""

@@ -1,0 +1,1 @@
+"""Radiographs, landmarks, protocols and agreement statistics, in plain Python."""
