@@ -1,0 +1,111 @@
+"""What every format reads and writes. Nothing here loads pandas.
+
+A format's module has one or both of
+
+    def read(file: File, context: Context) -> Iterator[Record]
+    def write(dataset: Dataset) -> Iterator[Entry]
+
+and a row in `registry`. It converts coordinates in `to_image_px` and `from_image_px`, and raises
+`InputError` for a file that it cannot use. Names stay as the file spells them: the importer
+matches them to a study and checks the marks against the protocol.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from morphometry.errors import InputError
+from morphometry.formats.names import quoted
+from morphometry.marks import Answers, Mark, Marks, Spacing
+
+Kind = Literal["point", "line", "outline", "circle"]
+Mode = Literal["blind", "assisted"]
+Source = Literal["reader", "model", "consensus"]
+
+CONSENSUS = "consensus"
+"""The reader of consensus rows, which no person can be imported as."""
+
+
+class Value(NamedTuple):
+    """A measurement: a number, a class, or None with the reason in `note`."""
+
+    value: float | str | None
+    unit: str = ""
+    note: str = ""
+
+
+@dataclass(slots=True)
+class Record:
+    """What one reader, one model or the consensus put on one case in one round."""
+
+    case: str
+    reader: str
+    """Empty where a file does not say."""
+    marks: Marks = field(default_factory=dict)
+    round: int = 1
+    mode: Mode = "blind"
+    source: Source = "reader"
+    values: dict[str, Value] = field(default_factory=dict)
+    answers: Answers = field(default_factory=dict)
+    seconds: float | None = None
+    where: str = ""
+    """The file and the place in it, for messages."""
+    rows: Mapping[str, int] | None = None
+    """For a table, the row of each mark or value."""
+    size: tuple[int, int] | None = None
+    """The width and height of the image that was labelled, where a file says."""
+
+    def error(self, cause: str, key: str = "") -> InputError:
+        """An error that names the record's place, or that of its mark or value `key`."""
+        row = self.rows and (self.rows.get(key) or min(self.rows.values()))
+        return InputError(f"{self.where}, row {row}: {cause}" if row else f"{self.where}: {cause}")
+
+    def add(self, key: str, mark: Mark) -> None:
+        if key in self.marks:
+            raise self.error(f"{quoted(key)} is there twice. A case has each landmark once.")
+        self.marks[key] = mark
+
+
+@dataclass(slots=True)
+class Film:
+    """A case, with the records to export for it."""
+
+    name: str
+    width: int
+    height: int
+    spacing: Spacing | None = None
+    split: str = ""
+    tags: Mapping[str, object] = field(default_factory=dict)
+    """De-identified DICOM attributes by keyword, for formats that refer to the image."""
+    records: list[Record] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A study, for export."""
+
+    name: str
+    inputs: Mapping[str, Kind]
+    """The protocol's inputs in order, by key."""
+    films: Callable[[], Iterator[Film]]
+    """Streams the cases. Each call starts again; a writer keeps none that it has written."""
+
+
+class Entry(NamedTuple):
+    """One file of an export. Its chunks are consumed before the next entry is asked for."""
+
+    path: str
+    chunks: Iterable[bytes]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a reader may need to know about the study that a file is meant for."""
+
+    inputs: Mapping[str, Kind] = field(default_factory=dict)
+    film: Callable[[str], Film | None] = lambda name: None
+    """The case that a file calls `name`. Without one, yield the record unconverted: the importer
+    lists it as unknown, and reads the file again once it is matched."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """Counts what a reader passes over, by a plural noun such as `boxes`, to tell the user."""
