@@ -5,7 +5,6 @@ import struct
 import zlib
 from typing import Any
 
-import numpy as np
 import pydicom
 from numpy.typing import NDArray
 from pydicom import Dataset, uid
