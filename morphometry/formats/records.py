@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from morphometry.errors import InputError
-from morphometry.formats.names import quoted
+from morphometry.formats.names import file_stem, quoted
 from morphometry.marks import Answers, Mark, Marks, Spacing
 
 Kind = Literal["point", "line", "outline", "circle"]
@@ -80,6 +80,16 @@ class Film:
     """De-identified DICOM attributes by keyword, for formats that refer to the image."""
     records: list[Record] = field(default_factory=list)
 
+    @property
+    def file_name(self) -> str:
+        """What other tools' files call the image."""
+        return f"{file_stem(self.name)}.png"
+
+    @property
+    def aspect(self) -> float:
+        """How many pixels along y are as long as one along x."""
+        return self.spacing.x / self.spacing.y if self.spacing else 1
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -90,6 +100,9 @@ class Dataset:
     """The protocol's inputs in order, by key."""
     films: Callable[[], Iterator[Film]]
     """Streams the cases. Each call starts again; a writer keeps none that it has written."""
+
+    def keys(self, *kinds: Kind) -> list[str]:
+        return [key for key, kind in self.inputs.items() if kind in kinds]
 
 
 class Entry(NamedTuple):
@@ -107,5 +120,20 @@ class Context:
     film: Callable[[str], Film | None] = lambda name: None
     """The case that a file calls `name`. Without one, yield the record unconverted: the importer
     lists it as unknown, and reads the file again once it is matched."""
+    key: Callable[[str], str | None] = lambda name: name
+    """The input that a file calls `name`."""
     skipped: Counter[str] = field(default_factory=Counter)
     """Counts what a reader passes over, by a plural noun such as `boxes`, to tell the user."""
+    notes: set[str] = field(default_factory=set)
+    """Sentences on what a reader had to assume."""
+
+    def add(self, record: Record, name: str, kind: Kind, mark: Mark) -> None:
+        """Put a shape in a record, unless it can be nothing that the protocol asks for."""
+        if not name:
+            self.skipped["shapes without a label"] += 1
+        elif self.key(name) is not None:
+            record.add(name, mark)
+        elif kind in self.inputs.values():
+            record.marks[name] = mark
+        else:
+            self.skipped[f"{kind}s, of which the protocol has none"] += 1
