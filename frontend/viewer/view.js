@@ -97,7 +97,10 @@ export class View {
     this.centre = [limit(0, width), limit(1, height)];
   }
 
-  /** @type {(zoom: number, anchor?: Point) => void} What is under `anchor` stays under it. */
+  /**
+   * @param {number} zoom
+   * @param {Point} anchor What is under this point of the screen stays under it.
+   */
   zoomTo(zoom, anchor = [this.width / 2, this.height / 2]) {
     const held = this.toImage(anchor);
     this.zoom = clamp(zoom, Math.min(this.fitZoom / 2, 0.25), MOST_ZOOM);
