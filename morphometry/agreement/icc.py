@@ -106,7 +106,7 @@ def intra_rater(table: Decomposition) -> Reliability:
 
 
 def six_forms(matrix: Floats, patients: Patients = None) -> list[Form]:
-    """All six ICCs of `(cases, readers)`. An average is of as many readers as a typical case has."""
+    """All six ICCs of `(cases, readers)`. An average is over a typical case's readers."""
     table = decompose(matrix[..., None], patients)
     models = (
         "one-way random, absolute agreement",
