@@ -1,0 +1,1 @@
+"""What derives from readings: measurements, consensus and reports."""

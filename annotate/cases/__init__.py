@@ -1,0 +1,1 @@
+"""Images with their calibration, patient key and metadata."""

@@ -1,0 +1,1 @@
+"""Studies of drawn phantoms with simulated readers."""

@@ -1,0 +1,1 @@
+"""Model versions, their suggestions, and the loop that retrains them."""

@@ -1,0 +1,1 @@
+"""Cases from, and results to, a PACS."""

@@ -1,0 +1,1 @@
+"""Stored protocols, their editor, and quick measure."""

@@ -1,0 +1,1 @@
+"""The reading room and what readers submit from it."""

@@ -1,0 +1,1 @@
+"""Studies, their members, who may see what, and the audit log."""

@@ -1,0 +1,61 @@
+"""The one place that decides who gets into a study."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate
+
+from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+
+from annotate.accounts.models import User
+from annotate.studies.models import Member, Role, Study
+from morphometry.errors import InputError
+
+View = Callable[..., HttpResponseBase]
+StudyView = Callable[Concatenate[HttpRequest, Member, ...], HttpResponseBase]
+
+
+def member_or_404(user: User | AnonymousUser, slug: str, *roles: Role) -> Member:
+    """The user's place in a study: 404 for an outsider, 403 for a member with none of `roles`."""
+    members = Member.objects.select_related("study__protocol_version")
+    member = get_object_or_404(
+        members, study__slug=slug, user=user.pk, user__isnull=False, removed_at=None
+    )
+    if roles and not set(roles) & set(member.roles):
+        raise PermissionDenied(f"This needs the role of {' or '.join(roles)} in the study.")
+    return member
+
+
+def study_view(*roles: Role) -> Callable[[StudyView], View]:
+    """Turn a view's `slug` into the member who asks, and give its template `member` and `study`."""
+
+    def decorate(view: StudyView) -> View:
+        @wraps(view)
+        def checked(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+            member = member_or_404(request.user, slug, *roles)
+            response = view(request, member, **kwargs)
+            if isinstance(response, TemplateResponse):
+                context = response.context_data or {}
+                response.context_data = {"member": member, "study": member.study, **context}
+            return response
+
+        return checked
+
+    return decorate
+
+
+def find_study(name: str) -> Study:
+    """The study that a command names. Whoever can run commands holds the data folder anyway."""
+    studies = Study.objects.select_related("protocol_version")
+    if study := studies.filter(slug=name).first():
+        return study
+    named = list(studies.filter(name=name))
+    if len(named) == 1:
+        return named[0]
+    slugs = ", ".join(study.slug for study in named or Study.objects.order_by("slug"))
+    if named:
+        raise InputError(f"Several studies are named {name!r}. Use one of: {slugs}.")
+    raise InputError(f"There is no study {name!r}. The studies are: {slugs or 'none yet'}.")

@@ -1,0 +1,114 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from annotate.protocols.models import ProtocolVersion
+from morphometry.errors import InputError
+from morphometry.protocols import Protocol, load_protocol
+
+
+class Study(models.Model):
+    """Cases, members and rounds under one protocol."""
+
+    class Kind(models.TextChoices):
+        RELIABILITY = "reliability", "Reliability study"
+        CAMPAIGN = "campaign", "Annotation campaign"
+        VALIDATION = "validation", "Validation study"
+
+    slug = models.SlugField(max_length=80, unique=True)
+    name = models.CharField(max_length=200)
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.RELIABILITY)
+    protocol_version = models.ForeignKey(ProtocolVersion, on_delete=models.PROTECT)
+    parameters = models.JSONField(
+        default=dict, blank=True, help_text="Values that replace the protocol's defaults."
+    )
+    simulated = models.BooleanField(default=False, help_text="Phantoms and simulated readers.")
+    created_at = models.DateTimeField(auto_now_add=True)
+    locked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("studies:overview", args=[self.slug])
+
+    @property
+    def protocol(self) -> Protocol:
+        return load_protocol(self.protocol_version.source, self.parameters)
+
+    @property
+    def folder(self) -> str:
+        """Where in the storage all of this study's files are."""
+        return f"studies/{self.pk}"
+
+    def require_unlocked(self) -> None:
+        if self.locked_at:
+            raise InputError("This study is locked, so its data cannot change.")
+
+
+class Role(models.TextChoices):
+    MANAGER = "manager"
+    READER = "reader"
+    ADJUDICATOR = "adjudicator"
+    ANALYST = "analyst"
+
+
+class Member(models.Model):
+    """Someone in a study. A reader known only from a file has no user until they are invited."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="members")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        null=True,
+        blank=True,
+        on_delete=models.SET_NULL,
+        related_name="memberships",
+    )
+    name = models.CharField(max_length=150, help_text="As it appears in tables and reports.")
+    is_manager = models.BooleanField(default=False)
+    is_reader = models.BooleanField(default=False)
+    is_adjudicator = models.BooleanField(default=False)
+    is_analyst = models.BooleanField(default=False)
+    joined_at = models.DateTimeField(auto_now_add=True)
+    unblinded_at = models.DateTimeField(null=True, blank=True)
+    removed_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "name"], name="one_member_per_name"),
+            models.UniqueConstraint(
+                fields=["study", "user"],
+                condition=Q(user__isnull=False),
+                name="one_member_per_user",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def roles(self) -> list[Role]:
+        return [role for role in Role if getattr(self, f"is_{role}")]
+
+
+class AuditEvent(models.Model):
+    """One line of a study's append-only log. `details` holds ids and counts, never names."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="audit_events")
+    actor = models.ForeignKey(
+        Member,
+        null=True,
+        on_delete=models.RESTRICT,
+        related_name="+",
+        help_text="Empty for a command or a worker.",
+    )
+    action = models.CharField(max_length=60)
+    details = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.action
