@@ -72,7 +72,7 @@ def record_path(record: Record, suffix: str) -> str:
 
 
 class Provenance(Document):
-    """What other formats have no field for. It travels under the key `fiducial`, which they skip."""
+    """What other formats have no field for. It travels under the key `fiducial`."""
 
     reader: str = ""
     round: Annotated[int, Field(ge=1, lt=2**31)] = 1

@@ -122,6 +122,8 @@ class Context:
     lists it as unknown, and reads the file again once it is matched."""
     key: Callable[[str], str | None] = lambda name: name
     """The input that a file calls `name`."""
+    is_class: Callable[[str], bool] = lambda name: False
+    """Whether the measurement that a file calls `name` has text for values."""
     skipped: Counter[str] = field(default_factory=Counter)
     """Counts what a reader passes over, by a plural noun such as `boxes`, to tell the user."""
     notes: set[str] = field(default_factory=set)

@@ -197,7 +197,8 @@ def read_table(
     file = source if isinstance(source, File) else File.read(source)
     aliases = aliases or {}
     known = {*required, *optional, *aliases}
-    grid, separator = _read_xlsx(file, known) if file.is_zip else _read_text(file, known)
+    is_workbook = file.content.startswith(b"PK\x03\x04")
+    grid, separator = _read_xlsx(file, known) if is_workbook else _read_text(file, known)
     table = _under_header(file.name, _without_empty_rows(grid), separator, aliases)
     table.require(*required)
     if not len(table):

@@ -23,7 +23,7 @@ _OUR_COMMENT = "fiducial "
 
 
 def flip(point: list[float], height: int) -> list[float]:
-    """TPS counts pixels from the *bottom* left corner, y upwards. The conversion is its own inverse."""
+    """TPS counts pixels from the *bottom* left corner, y upwards: this converts both ways."""
     return [point[0], exact(height - point[1])]
 
 

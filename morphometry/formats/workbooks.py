@@ -16,6 +16,7 @@ import openpyxl
 
 from morphometry.errors import InputError
 from morphometry.formats.files import File
+from morphometry.imaging.limits import check_expansion, check_file_size
 
 Sheet = Callable[[], Iterator[list[str]]]
 
@@ -29,8 +30,9 @@ _DAMAGE = (
 @contextmanager
 def opened(file: File) -> Iterator[dict[str, Sheet]]:
     """The visible sheets by title, each a function that goes through its rows from the first."""
-    with file.unzipped(), warnings.catch_warnings(action="ignore", category=UserWarning):
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         try:
+            _check_size(file)
             book = openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)
             with closing(book):
                 yield {
@@ -44,6 +46,16 @@ def opened(file: File) -> Iterator[dict[str, Sheet]]:
             raise InputError(
                 f"{file.name}: is not an Excel workbook (.xlsx), or is damaged."
             ) from None
+
+
+def _check_size(file: File) -> None:
+    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+        unpacked = sum(entry.file_size for entry in archive.infolist())
+    try:
+        check_expansion(len(file.content), unpacked)
+        check_file_size(unpacked)
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}. Save it as CSV.") from None
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:

@@ -10,7 +10,7 @@ from morphometry.formats.records import Dataset, Entry, Film, Record
 
 _FOLDERS = {"validation": "val", "test": "test"}
 _MARGIN = 0.05
-"""Room around the points, as a share of the image: a detector needs a box with some anatomy in it."""
+"""Room around the points, as a share of the image: a detector needs anatomy in its box."""
 
 
 def from_image_px(point: list[float], film: Film) -> tuple[float, float]:
