@@ -1,7 +1,6 @@
 /** @import {Construction, Input, Mark, Point} from "./types.js" */
 /** @import {View} from "./view.js" */
 import { svg } from "./dom.js";
-import { along, distance } from "./geometry.js";
 
 /** Symbols around (0, 0). All are open in the middle, so the bone under a point stays visible. */
 export const SYMBOLS = {
@@ -36,9 +35,9 @@ export function pointShape(at, symbol) {
   return haloed(`M${pair(at)}h0${SYMBOLS[symbol]}`, "point");
 }
 
-/** @type {(points: Point[]) => SVGElement} */
-export function dotsShape(points) {
-  return haloed(points.map((point) => `M${pair(point)}h0`).join(""), "dots");
+/** @type {(points: Point[], name?: string) => SVGElement} */
+export function dotsShape(points, name = "dots") {
+  return haloed(points.map((point) => `M${pair(point)}h0`).join(""), name);
 }
 
 /** @type {(at: Point, text: string) => SVGElement} */
@@ -62,13 +61,9 @@ export function markShapes(view, { kind }, mark, symbol) {
 }
 
 /** @type {(view: View, construction: Construction) => SVGElement} */
-export function constructionShape(view, { kind, points, radius }) {
+export function constructionShape(view, { kind, points, radius = 0 }) {
   const onScreen = view.allToScreen(points);
-  const [a, b] = onScreen;
-  const group = (/** @type {SVGElement} */ shape) => svg("g", { class: "construction" }, shape);
-  if (kind === "point") return group(dotsShape([a]));
-  if (kind === "circle") return group(circleShape(a, (radius ?? 0) * view.zoom));
-  if (kind !== "line") return group(pathShape(onScreen, false));
-  const beyond = (distance(a, [0, 0]) + view.width + view.height) / (distance(a, b) || 1);
-  return group(pathShape([along(a, b, -beyond), along(a, b, beyond)], false, "endless"));
+  if (kind === "point") return dotsShape(onScreen, "dots construction");
+  if (kind === "circle") return circleShape(onScreen[0], radius * view.zoom, "path construction");
+  return pathShape(onScreen, false, "path construction");
 }

@@ -34,8 +34,12 @@
  * @typedef {Record<string, Mark>} Marks
  *
  * @typedef {object} Construction
- * @property {"point" | "segment" | "line" | "polyline" | "circle"} kind A line has no ends.
- * @property {Point[]} points
- * @property {number | null} [radius]
- * @property {string} [label]
+ * @property {"point" | "line" | "circle"} kind
+ * @property {Point[]} points The point, the line's ends or the circle's centre.
+ * @property {number} [radius]
+ *
+ * @typedef {object} Schematic
+ * @property {[number, number, number, number]} view_box
+ * @property {string[]} paths
+ * @property {Marks} marks
  */
