@@ -16,8 +16,6 @@ def is_placeholder(identifier: str) -> bool:
 
 
 def pseudonym(key: bytes, kind: str, identifier: str, issuer: str = "") -> str:
-    """The hash of an identifier, ignoring case and outer spaces; empty for a placeholder."""
-    if is_placeholder(identifier):
-        return ""
+    """The hash of an identifier, ignoring case and outer spaces."""
     message = json.dumps([kind, identifier.strip().casefold(), issuer.strip().casefold()])
     return hmac.digest(key, message.encode(), "sha256")[:16].hex()

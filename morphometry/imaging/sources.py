@@ -34,13 +34,15 @@ class Source:
     """Raises `InputError` for a file that is unreadable or past a limit. Safe in any thread."""
     companion: bool = False
     """Found in a folder or an archive, under a name that no image has."""
+    origin: str = ""
+    """The name of the folder or the archive that `path` is relative to."""
 
 
 def find_sources(paths: Iterable[Path], archives: ExitStack) -> Iterator[Source]:
     """Every file under `paths`, in order of name. Archives stay open until `archives` closes."""
     for path in paths:
         if not path.is_dir():
-            yield from _in_file(path, path.name, archives)
+            yield from _in_file(path, path.name, path.absolute().parent.name, archives)
             continue
         for folder, subfolders, names in os.walk(path):
             subfolders.sort()
@@ -50,7 +52,7 @@ def find_sources(paths: Iterable[Path], archives: ExitStack) -> Iterator[Source]
                 if COMPANION.search(relative):
                     yield Source(relative, 0, bytes, companion=True)
                 else:
-                    yield from _in_file(file, relative, archives)
+                    yield from _in_file(file, relative, path.absolute().name, archives)
 
 
 def is_archive(name: str) -> bool:
@@ -70,27 +72,26 @@ def archive_sources(file: Path | IO[bytes], name: str, archives: ExitStack) -> l
         return [_refused(name, str(error))]
     except (zipfile.BadZipFile, OSError, NotImplementedError, ValueError):
         return [_refused(name, "the ZIP archive is truncated or damaged")]
-    folder = PurePosixPath(name).parent
     entries.sort(key=lambda entry: entry.filename)
-    return [_in_archive(archive, entry, folder) for entry in entries]
+    return [_in_archive(archive, entry, PurePosixPath(name)) for entry in entries]
 
 
-def _in_file(path: Path, name: str, archives: ExitStack) -> list[Source]:
+def _in_file(path: Path, name: str, origin: str, archives: ExitStack) -> list[Source]:
     size = path.stat().st_size if path.is_file() else 0
     if size and is_archive(name):
         return archive_sources(path, name, archives)
-    return [Source(name, size, partial(read_file, path))]
+    return [Source(name, size, partial(read_file, path), origin=origin)]
 
 
-def _in_archive(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: PurePosixPath) -> Source:
+def _in_archive(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, place: PurePosixPath) -> Source:
     path = PurePosixPath(entry.filename.replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:/", str(path)):
         return _refused(str(path), "its path leads out of the archive")
-    name = str(folder / path)
+    name = str(place.parent / path)
     if is_archive(name):
         return _refused(name, "an archive inside an archive is not opened: unpack the outer one")
     read = partial(_unpack, archive, entry)
-    return Source(name, entry.file_size, read, companion=bool(COMPANION.search(str(path))))
+    return Source(name, entry.file_size, read, bool(COMPANION.search(str(path))), place.stem)
 
 
 def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:

@@ -1,3 +1,5 @@
+from functools import partial
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from pydicom.encaps import encapsulate
 from morphometry.errors import InputError
 from morphometry.imaging import limits, read_image
 from morphometry.imaging.grey import to_display
-from morphometry.imaging.pseudonyms import pseudonym
+from morphometry.imaging.pseudonyms import is_placeholder, pseudonym
 from tests.imaging.files import dicom, dicom_dataset, noise, picture, ramp, saved
 
 
@@ -145,25 +147,41 @@ def test_a_pseudonym_depends_on_the_key_the_kind_and_the_issuer():
 @pytest.mark.parametrize(
     "text", ["", "0000", "Anonymous", "ANONYMIZED", "anon", "N/A", "NO_ID", "-"]
 )
-def test_a_placeholder_has_no_pseudonym(text):
-    assert pseudonym(b"key", "patient", text) == ""
-    assert pseudonym(b"key", "patient", text + "17") != ""
+def test_a_placeholder_is_told_from_a_numbered_id(text):
+    assert is_placeholder(text)
+    assert not is_placeholder(text + "17")
+
+
+CODECS = {
+    uid.JPEGLosslessSV1: partial(imagecodecs.jpeg8_encode, lossless=True),
+    uid.JPEGLSLossless: imagecodecs.jpegls_encode,
+    uid.JPEG2000Lossless: partial(imagecodecs.jpeg2k_encode, level=0, codecformat="j2k"),
+}
 
 
 def test_lossless_jpeg_restores_the_sign_of_fewer_than_sixteen_bits():
     signed = ramp(dtype=np.int16) - 2048
-    stream = imagecodecs.jpeg8_encode(
-        signed.view(np.uint16) & 0xFFF, lossless=True, bitspersample=12
+    stream = CODECS[uid.JPEGLosslessSV1](signed.view(np.uint16) & 0xFFF, bitspersample=12)
+    assert np.array_equal(
+        read_image(compressed(stream, uid.JPEGLosslessSV1, signed)).pixels, ramp()
     )
-    film = read_image(compressed(stream, uid.JPEGLosslessSV1, signed))
+
+
+@pytest.mark.parametrize(
+    ("syntax", "coded_as"), [(uid.JPEGLSLossless, np.uint16), (uid.JPEG2000Lossless, np.int16)]
+)
+def test_other_codecs_keep_negative_values(syntax, coded_as):
+    signed = ramp(dtype=np.int16) - 2048
+    film = read_image(compressed(CODECS[syntax](signed.view(coded_as)), syntax, signed, bits=16))
     assert np.array_equal(film.pixels, ramp())
 
 
-def test_lossless_jpeg_in_colour_keeps_its_grey():
+@pytest.mark.parametrize("syntax", CODECS)
+def test_compressed_colour_keeps_its_grey(syntax):
     colour = np.dstack([noise()] * 3)
-    stream = imagecodecs.jpeg8_encode(colour, lossless=True, colorspace="RGB", outcolorspace="RGB")
-    film = read_image(compressed(stream, uid.JPEGLosslessSV1, colour, photometric="RGB", bits=8))
-    assert np.array_equal(film.pixels, noise())
+    spaces = {"colorspace": "RGB", "outcolorspace": "RGB"} if syntax == uid.JPEGLosslessSV1 else {}
+    data = compressed(CODECS[syntax](colour, **spaces), syntax, colour, photometric="RGB", bits=8)
+    assert np.array_equal(read_image(data).pixels, noise())
 
 
 def test_a_huge_declared_size_is_refused():
