@@ -27,7 +27,8 @@ const same = (a, b) => a.radius === b.radius && String(a.points) === String(b.po
 
 /**
  * Places and corrects a protocol's inputs on a viewer. It fires `input` as the marks move, `change`
- * when a step is complete, and `select` when anything else that a list would show has changed.
+ * when a step is complete, `accept` when a suggestion is accepted, and `select`
+ * when anything else that a list would show has changed.
  */
 export class MarksEditor extends EventTarget {
   /** @type {Input[]} */
@@ -71,16 +72,16 @@ export class MarksEditor extends EventTarget {
    * Start afresh, with nothing to undo.
    * @param {Input[]} inputs
    * @param {Marks} marks What to start from; pass the suggestion here too if it is to be shown.
-   * @param {{suggestion?: Marks | null}} options
+   * @param {{suggestion?: Marks | null, accepted?: string[]}} options
    */
-  load(inputs, marks = {}, { suggestion } = {}) {
+  load(inputs, marks = {}, { suggestion, accepted } = {}) {
     const known = (/** @type {Marks} */ all) =>
       new Map(Object.entries(all).filter(([key]) => inputs.some((input) => input.key === key)));
     this.viewer.gestures.cancel();
     this.inputs = inputs;
     this.suggestion = known(suggestion ?? {});
     this.derived = new Map();
-    this.accepted = new Set();
+    this.accepted = new Set(accepted);
     this.constructions = [];
     this.concealed = false;
     const ranked = this.#leastCertainFirst();
@@ -150,6 +151,7 @@ export class MarksEditor extends EventTarget {
 
   /** Show the points that the protocol derives from the outlines. @param {Marks} marks */
   showDerived(marks) {
+    if (JSON.stringify(Object.fromEntries(this.derived)) === JSON.stringify(marks)) return;
     this.derived = new Map(Object.entries(marks));
     this.#announce("select");
   }
@@ -170,7 +172,10 @@ export class MarksEditor extends EventTarget {
   step(direction) {
     const order = this.#leastCertainFirst();
     const from = this.subject;
-    if (from) this.accepted.add(from.key);
+    if (from && this.status(from.key) === "suggested") {
+      this.accepted.add(from.key);
+      this.dispatchEvent(new Event("accept"));
+    }
     const at = from ? order.indexOf(from) + direction : direction > 0 ? 0 : order.length - 1;
     this.select(order[at]?.key);
     const mark = order[at] && this.markOf(order[at].key);

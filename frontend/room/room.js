@@ -1,0 +1,239 @@
+/** Takes a reader from case to case. */
+
+/** @import {Film, Marks} from "../viewer/types.js" */
+/** @import {Draft} from "./draft.js" */
+/** @import {Protocol, Turn, Warning} from "./types.js" */
+import { find, html } from "../viewer/dom.js";
+import { showSchematic } from "../viewer/schematic.js";
+import { Viewer } from "../viewer/viewer.js";
+import { Desk } from "./desk.js";
+import { askForReason, confirmWarnings } from "./dialogs.js";
+import { Failure, post } from "./server.js";
+
+/** Enter is ignored for this long after a film appears: a doubled press must not submit it unseen. */
+const SETTLE_MS = 250;
+
+/**
+ * @type {{protocol: Protocol, turn: Turn, finished: string[], count: number, room: string,
+ *   next: string, example: {film: Film, marks: Marks} | null}}
+ */
+const page = JSON.parse(find("#room-data", HTMLScriptElement).text);
+const viewer = new Viewer(find("#film", HTMLElement), { keys: document.body });
+const desk = new Desk(viewer, page.protocol);
+/** The pages of the cases that were finished most recently, oldest first. */
+const trail = page.finished;
+let turn = page.turn;
+/** @type {Turn | undefined} The next case, whose film is being preloaded. */
+let upcoming;
+let shownAt = Infinity;
+/** Whether a case is being submitted, skipped or fetched. One such thing happens at a time. */
+let busy = false;
+
+/** @param {Failure | string} [problem] */
+function say(problem = "") {
+  const notice = find("#problem", HTMLElement);
+  notice.textContent = problem instanceof Failure ? problem.message : problem;
+  notice.hidden = !problem;
+  const remedies = { "signed out": "Sign in again", outdated: "Reload", gone: "Go on" };
+  const [kind, remedy] =
+    Object.entries(remedies).find(
+      ([name]) => problem instanceof Failure && problem.kind === name,
+    ) ?? [];
+  if (remedy)
+    notice.append(" ", html("a", { href: kind === "gone" ? page.room : turn.url }, remedy));
+}
+
+function showStatus() {
+  const { failure, saved } = desk.draft ?? {};
+  const status = find("#saved", HTMLElement);
+  const kept = failure?.kind === "offline" || failure?.kind === "signed out";
+  const before = status.dataset.state;
+  const [state, words] = failure
+    ? ["warning", kept ? "Kept on this device" : "Not saved"]
+    : saved
+      ? ["success", "Saved"]
+      : ["", "Saving…"];
+  Object.assign(status, { className: `badge ${state}`, textContent: words });
+  status.dataset.state = state;
+  if (failure || before === "warning") say(failure);
+}
+
+/** The page of the case before this one. */
+function previous() {
+  const at = trail.indexOf(turn.url);
+  return at < 0 ? trail.at(-1) : trail[at - 1];
+}
+
+/** @param {Turn} next */
+async function show(next) {
+  // The protocol has a new version, and this page still has the old one.
+  if (next.protocol !== page.protocol.version) return location.assign(next.url);
+  turn = next;
+  if (upcoming?.token === next.token) upcoming = undefined;
+  shownAt = Infinity;
+  history.replaceState(null, "", next.url);
+  find("#title", HTMLElement).textContent = next.title;
+  showProgress();
+  find("#trouble [value=skip]", HTMLElement).hidden = next.revision > 0;
+  const notes = next.notes.map((note) => html("p", { class: "notice" }, note));
+  find("#notes", HTMLElement).replaceChildren(...notes);
+  say();
+  await desk.open(next);
+  if (turn === next) shownAt = performance.now();
+}
+
+/** @type {(body: object) => Promise<{turn: Turn | null} | Failure>} */
+const fetchNext = (body) => post(page.next, body);
+
+async function preload() {
+  const inHand = turn;
+  const reply = await fetchNext({ besides: turn.token });
+  if (turn !== inHand || reply instanceof Failure) return;
+  upcoming = reply.turn ?? undefined;
+  if (upcoming) viewer.preload(upcoming.film);
+}
+
+/** @type {(url: string) => Promise<{turn: Turn} | Failure>} */
+const reopen = (url) => post(`${url}open`);
+
+/** Tell the server that a preloaded case is now on the screen, and catch up with any change. */
+async function confirmOpened() {
+  const reply = await reopen(turn.url);
+  if (!(reply instanceof Failure)) {
+    if (JSON.stringify(reply.turn) !== JSON.stringify(turn)) show(reply.turn);
+  } else if (reply.kind === "gone" || reply.kind === "refused") location.assign(page.room);
+}
+
+/**
+ * Submit or skip the case in hand, and go on. If the server is sure to agree, the next film does
+ * not wait for it; should it refuse after all, this case comes back, with the reason.
+ * @param {"submit" | "skip"} action
+ * @param {object} body
+ * @param {boolean} sure
+ * @returns {Promise<Failure | undefined>}
+ */
+async function finish(action, body, sure) {
+  const [done, draft, next] = [turn, /** @type {Draft} */ (desk.draft), upcoming];
+  const atOnce = sure && next && !draft.failure;
+  desk.record();
+  draft.close();
+  const sending = post(`${done.url}${action}`, body);
+  if (atOnce) show(next);
+  Object.assign(find("#saved", HTMLElement), { className: "badge", textContent: "Submitting…" });
+  const reply = await sending;
+  if (reply instanceof Failure) {
+    upcoming = next;
+    show({ ...done, draft: draft.fields });
+    return reply;
+  }
+  draft.discard();
+  if (action === "submit" && !done.revision) page.count += 1;
+  if (!trail.includes(done.url)) trail.push(done.url);
+  if (next) {
+    if (atOnce) showProgress();
+    else show(next);
+    showStatus();
+    await confirmOpened();
+  } else {
+    const fetched = await fetchNext({});
+    if (fetched instanceof Failure || !fetched.turn) location.assign(page.room);
+    else show(fetched.turn);
+  }
+  preload();
+}
+
+function showProgress() {
+  find("#count", HTMLElement).textContent = `${page.count.toLocaleString("en")} read`;
+  find("#previous", HTMLButtonElement).disabled = !previous();
+}
+
+/** @param {Failure | undefined} failure */
+function sayUnsent(failure) {
+  if (!failure) return;
+  const kept = failure.kind === "offline" ? " Your marks are kept; try again in a moment." : "";
+  say(new Failure(failure.kind, `Not sent. ${failure.message}${kept}`));
+}
+
+async function submit() {
+  const { editor, questions } = desk;
+  if (performance.now() - shownAt < SETTLE_MS) return;
+  editor.finish();
+  // An outline that has only just been drawn may yet give a missing point.
+  if (editor.missing.length && !desk.evaluation) await desk.evaluate();
+  if (editor.missing.length) {
+    editor.select(editor.missing[0].key);
+    const labels = editor.missing.map(({ label }) => label);
+    const rest = labels.length > 3 ? ` and ${labels.length - 3} more` : "";
+    return say(
+      `Still to place, or to mark as not visible: ${labels.slice(0, 3).join(", ")}${rest}.`,
+    );
+  }
+  if (!questions.reportValidity()) return;
+  /** @type {(warnings: Warning[]) => Promise<Failure | undefined>} */
+  const send = async (warnings) => {
+    if (warnings.length && !(await confirmWarnings(warnings))) return;
+    const { accepted: _, ...work } = desk.work;
+    const confirmed = warnings.map(({ key }) => key);
+    const body = { ...work, confirmed, revision: turn.revision };
+    return finish("submit", body, Boolean(desk.evaluation));
+  };
+  const failure = await send(desk.evaluation?.warnings ?? []);
+  sayUnsent(failure?.kind === "unconfirmed" ? await send(failure.warnings) : failure);
+}
+
+async function skipOrFlag() {
+  const { choice, reason } = await askForReason(desk.work.flag);
+  if (choice === "skip") return sayUnsent(await finish("skip", { reason }, true));
+  if (choice) desk.flag(choice === "flag" ? reason : "");
+  desk.record();
+}
+
+async function goBack() {
+  const url = previous();
+  const reply = url && (await reopen(url));
+  if (!reply) return;
+  if (reply instanceof Failure) return say(`The last case cannot be opened. ${reply.message}`);
+  upcoming = undefined;
+  show(reply.turn);
+  preload();
+}
+
+/** @type {(action: () => Promise<unknown>) => () => Promise<void>} */
+const oneAtATime = (action) => async () => {
+  if (busy) return;
+  busy = true;
+  try {
+    await action();
+  } finally {
+    busy = false;
+    // A question that needs an answer keeps the focus.
+    if (!document.activeElement?.matches(":invalid")) viewer.stage.focus();
+  }
+};
+
+const actions = [
+  { id: "submit", keys: ["Enter"], label: "Submit, and go to the next case", action: submit },
+  { id: "skip", keys: ["S"], label: "Skip or flag this case", action: skipOrFlag },
+  { id: "previous", keys: ["B"], label: "Go back to the last case", action: goBack },
+].map(({ id, keys, label, action }) => {
+  const act = oneAtATime(action);
+  find(`#${id}`, HTMLElement).addEventListener("click", act);
+  /** @type {import("../viewer/shortcuts.js").Shortcut} */
+  const shortcut = { keys, label, run: (_, { repeat }) => repeat || act() };
+  return shortcut;
+});
+viewer.shortcuts.add("Cases", actions);
+desk.addEventListener("status", showStatus);
+desk.editor.addEventListener("change", () => desk.draft?.failure || say());
+
+const { example, protocol } = page;
+const opening = show(turn);
+viewer.stage.focus();
+if (example) {
+  const { showExample } = await import("./example.js");
+  showExample(desk.list.picture, desk.editor, example);
+} else if (protocol.schematic) {
+  showSchematic(desk.list.picture, desk.editor, protocol.schematic);
+}
+await opening;
+preload();
