@@ -14,9 +14,6 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 Pixels = NDArray[Any]
 """Rows by columns of grey levels, of any numeric type and range, with bone bright."""
 
-Progress = Callable[[float, str], None]
-"""Hears the share of the work that is done and the step's name. It may raise to cancel."""
-
 
 @dataclass(frozen=True)
 class Example:

@@ -1,0 +1,179 @@
+"""Slots and coarse masks from frozen patch features, by ridge regression in closed form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from inference.backbones import FEATURES, PATCH
+from inference.frames import Floats, View, apply, distances, invert, scale_of, similarity
+from inference.layout import Layout, Traces
+from inference.outlines import rasterise
+from inference.shape import Shape, as_floats, plausibility
+
+_HEAT_WIDTH = 0.9  # In patches, like all lengths here that are not in the anatomy frame.
+_VOTING_RADIUS = 1.6
+_HEAT_RIDGE = 0.3
+_OFFSET_RIDGE = 0.1
+_MASK_DETAIL = 2
+
+
+@dataclass(frozen=True)
+class Patches:
+    """The features of those patches of a view that lie on the film."""
+
+    view: View
+    """In the anatomy frame, by the pose that the film is taken to have."""
+    on_film: Tensor
+    features: Tensor
+
+    @property
+    def size(self) -> float:
+        return scale_of(self.view.matrix) * PATCH
+
+    @property
+    def places(self) -> Floats:
+        return np.asarray(self.view.centres(PATCH)[self.on_film.numpy()])
+
+    @property
+    def mask_view(self) -> View:
+        rows, columns = (side * _MASK_DETAIL for side in self.on_film.shape)
+        return View(self.view.matrix @ similarity(PATCH / _MASK_DETAIL), rows, columns)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A view of a training film with its traces and slots, in the view's frame."""
+
+    patches: Patches
+    traces: Traces
+    slots: Floats
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one view shows, in that view's frame."""
+
+    points: Floats
+    heights: Floats
+    """Each slot's heat, which is near 1 on a training film and near 0 where it is not to be seen."""
+    score: float
+    """The mean height, marked down for slots that are out of place."""
+
+
+class Locator(nn.Module):
+    """One regression gives each patch a heat per slot; another lets patches vote on the offset."""
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__()
+        self.layout = layout
+        self.heat = nn.Buffer(torch.zeros(FEATURES + 1, len(layout)))
+        self.offset = nn.Buffer(torch.zeros(len(layout), FEATURES + 1, 2))
+        self.cover = nn.Buffer(torch.zeros(FEATURES + 1, len(layout.outlines) * _MASK_DETAIL**2))
+
+    def fit(self, lessons: Sequence[Lesson]) -> None:
+        gram = torch.zeros(FEATURES + 1, FEATURES + 1)
+        moments = torch.zeros(FEATURES + 1, self.heat.shape[1] + self.cover.shape[1])
+        times_read = torch.zeros(moments.shape[1])
+        for lesson in lessons:
+            design, targets = _design(lesson.patches), self._targets(lesson)
+            gram.addmm_(design.T, design)
+            moments.addmm_(design.T, targets.nan_to_num())
+            times_read += ~targets[0].isnan()
+        # A film on which an input was not read counts as one without it; this makes up for that.
+        moments *= len(lessons) / times_read.clamp(min=1)
+        weights = _solve(gram, moments, _HEAT_RIDGE * len(lessons) ** 0.5)
+        self.heat.copy_(weights[:, : len(self.layout)])
+        self.cover.copy_(weights[:, len(self.layout) :])
+        self._fit_offsets(lessons)
+
+    def _targets(self, lesson: Lesson) -> Tensor:
+        """Patches × outputs: heat and cover, zero for what is not visible, NaN for what is unread."""
+        patches = lesson.patches
+        apart = distances(patches.places[:, None], lesson.slots) / patches.size
+        heat = torch.from_numpy(np.exp(-0.5 * (apart / _HEAT_WIDTH) ** 2)).float().nan_to_num()
+        covers = []
+        for part, span in self.layout.spans():
+            unread = 0 if part.key in lesson.traces else torch.nan
+            heat[:, span] += unread
+            if part.kind == "outline":
+                outline = lesson.traces.get(part.key, np.empty((0, 2)))
+                mask = torch.from_numpy(rasterise(outline, patches.mask_view))
+                cover = functional.pixel_unshuffle(mask[None], _MASK_DETAIL)
+                covers.append(cover[:, patches.on_film].T + unread)
+        return torch.cat([heat, *covers], dim=1)
+
+    def _fit_offsets(self, lessons: Sequence[Lesson]) -> None:
+        offsets = [(s.slots[:, None] - s.patches.places) / s.patches.size for s in lessons]
+        for slot in range(len(self.layout)):
+            voters = [np.hypot(*offset[slot].T) < _VOTING_RADIUS for offset in offsets]
+            design = torch.cat(
+                [_design(s.patches, v) for s, v in zip(lessons, voters, strict=True)]
+            )
+            wanted = np.concatenate([o[slot, v] for o, v in zip(offsets, voters, strict=True)])
+            # There are fewer voters than features, so the dual form is the smaller system.
+            dual = _solve(design @ design.T, torch.from_numpy(wanted).float(), _OFFSET_RIDGE)
+            self.offset[slot] = design.T @ dual
+
+    def look(self, patches: Patches, shape: Shape) -> Sighting:
+        """Choose for each slot the peak that is both high and where the other slots expect it."""
+        design, places = _design(patches), patches.places
+        heat = as_floats(design @ self.heat.cpu()).T.clip(min=1e-3)
+        votes = places + as_floats(design @ self.offset.cpu()) * patches.size
+        slots = np.arange(len(heat))
+
+        def settle(peaks: np.ndarray) -> Floats:
+            weights = heat**2 * (distances(places[peaks, None], places) < 1.5 * patches.size)
+            return np.asarray((weights[..., None] * votes).sum(1) / weights.sum(1, keepdims=True))
+
+        blur = patches.size**2 * np.eye(2)
+        pose = _best_pose(shape, settle(heat.argmax(axis=1)), heat, places, patches.size)
+        back = invert(pose)
+        expected, spread = shape.mean, np.eye(2) * (0.15 * shape.radius) ** 2
+        for _ in range(3):
+            fit = plausibility(apply(back, places), expected, 4 * spread + blur)
+            peaks = (heat * fit).argmax(axis=1)
+            points, heights = settle(peaks), heat[slots, peaks]
+            noise = 0.3 * patches.size * heights.max() / heights
+            expected, spread = shape.from_others(apply(back, points), noise)
+        return Sighting(points, heights, float((heights * fit[slots, peaks] ** 0.5).mean()))
+
+    def masks(self, patches: Patches) -> Floats:
+        """Outlines × rows × columns of `patches.mask_view`: about 1 inside and 0 outside."""
+        cover = torch.zeros(self.cover.shape[1], *patches.on_film.shape)
+        cover[:, patches.on_film] = (_design(patches) @ self.cover.cpu()).T
+        return as_floats(functional.pixel_shuffle(cover, _MASK_DETAIL)).clip(0, 1)
+
+
+def _design(patches: Patches, rows: np.ndarray | slice = slice(None)) -> Tensor:
+    return functional.pad(patches.features[rows].float(), (0, 1), value=1)
+
+
+def _solve(gram: Tensor, targets: Tensor, ridge: float) -> Tensor:
+    factor = torch.linalg.cholesky(gram.double() + ridge * torch.eye(len(gram)))
+    return torch.cholesky_solve(targets.double(), factor).float()
+
+
+def _best_pose(shape: Shape, peaks: Floats, heat: Floats, places: Floats, patch: float) -> Floats:
+    """Of the poses that one or two of the highest peaks propose, the one that meets most heat."""
+    mean = shape.mean @ np.array([1, 1j])
+    seen = peaks @ np.array([1, 1j])
+    highest = np.argsort(-heat.max(axis=1))[:12]
+    first, second = (highest[index] for index in np.triu_indices(len(highest)))
+    lean = patch**2
+    span = mean[first] - mean[second]
+    factors = (span.conj() * (seen[first] - seen[second]) + lean) / (abs(span) ** 2 + lean) + 1e-9
+    shifts = (seen[first] + seen[second] - factors * (mean[first] + mean[second])) / 2
+
+    hottest = np.argsort(-heat, axis=1)[:, :24]
+    spots = places[hottest] @ np.array([1, 1j])
+    apart = abs((factors[:, None] * mean + shifts[:, None])[..., None] - spots)
+    nearness = np.exp(-0.5 * apart**2 / (patch**2 + (0.12 * shape.radius) ** 2))
+    met = (nearness * np.take_along_axis(heat, hottest, axis=1)).max(axis=2).mean(axis=1)
+    usual = np.exp(-0.5 * (np.log(abs(factors)) / 0.6) ** 2 - 0.5 * (np.angle(factors) / 1.2) ** 2)
+    best = (met * usual).argmax()
+    scale = float(np.clip(abs(factors[best]), 0.4, 2.5))
+    return similarity(scale, np.angle(factors[best]), (shifts[best].real, shifts[best].imag))

@@ -1,0 +1,175 @@
+"""Train a model, ask it for suggestions, and turn it into bytes and back.
+
+model = fit("quick", examples, protocol)
+marks = model.predict(pixels, spacing).marks
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+
+from inference.alignment import align
+from inference.deeplab import DeepLab
+from inference.examples import Example, FeatureCache, Kind, Pixels, Prediction
+from inference.films import Film
+from inference.frames import scale_of
+from inference.layout import MOST_PARTS, PartKind, to_mark, to_traces
+from inference.network import Network
+from inference.quick import Quick
+from inference.scoring import calibration_factors
+from inference.storage import METADATA_KEY, NOT_A_MODEL, Description, read_description
+from inference.training import Run, best_device
+from inference.unet import UNet
+from morphometry.errors import InputError
+from morphometry.marks import Marks, Spacing
+from morphometry.progress import Progress, silent
+from morphometry.protocols import Protocol, with_derived
+
+MOST_FILMS = 200
+"""A larger study is learned from a random sample, which caps the time and the memory."""
+
+_NETWORKS: dict[Kind, type[Network]] = {"quick": Quick, "unet": UNet, "deeplab": DeepLab}
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Network
+    description: Description
+    protocol: Protocol
+    trained_on: tuple[str, ...] = ()
+    """The keys of the examples that it learned from. They are not saved with it."""
+
+    @property
+    def kind(self) -> Kind:
+        return self.description.kind
+
+    @property
+    def notes(self) -> dict[str, str]:
+        return self.description.notes
+
+    def predict(self, pixels: Pixels, spacing: Spacing | None = None) -> Prediction:
+        """Suggest marks for one film, in any pose. `spacing` matters if pixels are not square."""
+        film = Film(pixels, spacing)
+        with torch.inference_mode():
+            suggestion = self.network.suggest(film)
+        marks: Marks = {}
+        doubts = {}
+        for part in self.description.layout.parts:
+            if guess := suggestion.guesses.get(part.key):
+                marks[part.key] = to_mark(part.kind, guess.trace, film.to_image, film.size)
+                doubts[part.key] = guess.doubt * scale_of(film.to_image)
+        marks = with_derived(self.protocol, marks)
+        for key, mark in marks.items():
+            sources = [key] if key in doubts else self.protocol.inputs_of(key)
+            doubt = max(doubts.get(source, 0) for source in sources)
+            factor = self.description.calibration.get(key, 1)
+            mark["uncertainty"] = max(round(doubt * factor, 2), 0.01)
+        return Prediction(marks, suggestion.novelty, suggestion.embedding)
+
+    def calibrated(self, pairs: Iterable[tuple[Marks, Marks]]) -> "Model":
+        """This model with its uncertainty scaled to the errors of `(predicted, true)` pairs.
+
+        The predictions are of films that their model did not learn from: this model's of held-out
+        films, or those of the folds of a cross-validation.
+        """
+        outlines = [part.key for part in self.description.layout.outlines]
+        factors = calibration_factors(pairs, self.protocol.inputs_by_key, outlines)
+        before = self.description.calibration
+        calibration = {key: factor * before.get(key, 1) for key, factor in factors.items()}
+        description = self.description.model_copy(update={"calibration": calibration})
+        return replace(self, description=description)
+
+    def to_bytes(self, notes: Mapping[str, str] | None = None) -> bytes:
+        """A safetensors file that needs no download to predict. `notes` come back as they are."""
+        description = self.description.model_copy(update={"notes": dict(notes or self.notes)})
+        metadata = {METADATA_KEY: description.model_dump_json()}
+        return safetensors.torch.save(_stored_tensors(self.network), metadata)
+
+
+def fit(
+    kind: Kind,
+    examples: Sequence[Example],
+    protocol: Protocol,
+    *,
+    seed: int = 0,
+    progress: Progress = silent,
+    cache: FeatureCache | None = None,
+    weights: Path | None = None,
+    effort: float = 1.0,
+) -> Model:
+    """Learn a protocol's inputs from labelled films.
+
+    `weights` is a folder of pretrained weights to use in place of the download. `effort` scales
+    the number of training steps. The same arguments give the same model on the same machine.
+    """
+    run = Run(protocol, np.random.default_rng(seed), progress, cache, weights, effort)
+    kinds = _learnable(kind, examples, protocol)
+    usable = [e for e in examples if any(e.marks[key]["points"] for key in kinds.keys() & e.marks)]
+    chosen = [usable[index] for index in run.random.permutation(len(usable))[:MOST_FILMS]]
+    films = []
+    for index, example in enumerate(chosen):
+        run.progress(0.03 * index / len(chosen), "Loading the films")
+        film = Film(example.load(), example.spacing)
+        marks = {key: mark for key, mark in example.marks.items() if key in kinds}
+        films.append((example.key, film, to_traces(marks, film.to_image)))
+    aligned = align(films, kinds, protocol.mirror_keys)
+
+    torch.manual_seed(seed)
+    network = _NETWORKS[kind](aligned.layout).to(best_device())
+    network.fit(aligned, run.between(0.03, 1))
+    # Rounded as in its file, so that a model that is scored now is the one that is loaded later.
+    network.load_state_dict(_stored_tensors(network))
+    description = Description(kind=kind, layout=aligned.layout)
+    return Model(network.eval(), description, protocol, tuple(example.key for example in chosen))
+
+
+def load_model(data: bytes, protocol: Protocol) -> Model:
+    """Read what `Model.to_bytes` wrote. Nothing in the file is run."""
+    description = read_description(data)
+    for part in description.layout.parts:
+        entry = protocol.inputs_by_key.get(part.key)
+        if entry is None or entry.kind != part.kind:
+            raise InputError(
+                f"The model predicts the {part.kind} “{part.key}”, which the protocol lacks."
+            )
+    network = _NETWORKS[description.kind](description.layout)
+    try:
+        tensors = safetensors.torch.load(data)
+        network.load_state_dict(tensors)
+    except (SafetensorError, RuntimeError, KeyError) as error:
+        raise InputError(NOT_A_MODEL) from error
+    if not all(tensor.isfinite().all() for tensor in network.state_dict().values()):
+        raise InputError(NOT_A_MODEL)
+    return Model(network.to(best_device()).eval(), description, protocol)
+
+
+def _learnable(kind: Kind, examples: Sequence[Example], protocol: Protocol) -> dict[str, PartKind]:
+    """The inputs to learn. A point is left to its outline unless it is labelled more often."""
+    learns = _NETWORKS[kind].learns
+    counts = Counter(key for e in examples for key, mark in e.marks.items() if mark["points"])
+    kinds = {i.key: i.kind for i in protocol.inputs if i.kind in learns and counts[i.key]}
+    for entry in protocol.inputs:
+        sources = protocol.inputs_of(entry.key) if entry.derive else ()
+        if sources and all(key in kinds and counts[key] >= counts[entry.key] for key in sources):
+            kinds.pop(entry.key, None)
+    if not kinds:
+        wanted = " or ".join(f"{name}s" for name in learns)
+        raise InputError(f"The {kind} model learns {wanted}, and no case has any yet.")
+    if len(kinds) > MOST_PARTS:
+        raise InputError(f"A model can learn at most {MOST_PARTS} inputs.")
+    return kinds
+
+
+def _stored_tensors(network: Network) -> dict[str, torch.Tensor]:
+    """Half precision halves the file, and is ample for weights, though not for statistics."""
+    weights = dict(network.named_parameters())
+    return {
+        name: (tensor.half() if name in weights else tensor).cpu().contiguous()
+        for name, tensor in network.state_dict().items()
+    }
