@@ -2,19 +2,30 @@
 
 from django.db.models import QuerySet
 
-from annotate.analysis.models import Consensus, Measurements
+from annotate.analysis.models import Change, Consensus, Measurements
 from annotate.cases.models import Case
 from annotate.jobs.queue import enqueue
 from annotate.studies.models import Study
 
 
-def schedule_refresh(study: Study) -> None:
-    """Call in the transaction that stores readings. Many calls share one job."""
-    enqueue("annotate.analysis.derive.refresh", title="Computing measurements", study=study)
+def schedule_refresh(study: Study, case_id: int | None = None) -> None:
+    """Call in the transaction that stores readings. Many calls share one job.
+
+    Without `case_id` the job searches the whole study for readings that are not measured yet.
+    """
+    Change.objects.create(study=study, case_id=case_id)
+    _enqueue(study)
 
 
 def invalidate(study: Study, cases: QuerySet[Case]) -> None:
     """Call in the transaction that changes these cases' calibration, protocol or parameters."""
+    Change.objects.bulk_create(
+        Change(study=study, case_id=pk) for pk in cases.values_list("pk", flat=True)
+    )
     Measurements.objects.filter(reading__assignment__case__in=cases).delete()
     Consensus.objects.filter(case__in=cases).delete()
-    schedule_refresh(study)
+    _enqueue(study)
+
+
+def _enqueue(study: Study) -> None:
+    enqueue("annotate.analysis.derive.refresh", title="Computing measurements", study=study)

@@ -170,7 +170,9 @@ def _values(table: Table, column: str, classes: Sequence[str]) -> Floats:
         return numbers
     texts = table.text(column).str.casefold()
     positions = texts.map({name.casefold(): float(at) for at, name in enumerate(classes)})
-    table.refuse(positions.isna() & ~texts.isin(MISSING), f"{{{column}}} is not one of the classes.")
+    table.refuse(
+        positions.isna() & ~texts.isin(MISSING), f"{{{column}}} is not one of the classes."
+    )
     return positions.to_numpy(dtype=np.float64)
 
 
