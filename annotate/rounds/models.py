@@ -1,15 +1,23 @@
+import secrets
 import uuid
 
 from django.db import models
+from django.db.models import Q
+from django.utils import timezone
 
 from annotate.cases.models import Case
 from annotate.learning.models import Suggestion
 from annotate.studies.models import Member, Study
+from morphometry.protocols import Input, Measurement, Protocol
 
 
 class Mode(models.TextChoices):
     BLIND = "blind"
     ASSISTED = "assisted"
+
+
+def new_seed() -> int:
+    return secrets.randbits(62)
 
 
 class Round(models.Model):
@@ -23,19 +31,60 @@ class Round(models.Model):
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="rounds")
     purpose = models.CharField(max_length=20, choices=Purpose, default=Purpose.READING)
     number = models.PositiveIntegerField(help_text="Counted within its purpose, from 1.")
+    seed = models.BigIntegerField(default=new_seed, help_text="Decides all of the round's draws.")
     mode = models.CharField(max_length=10, choices=Mode, default=Mode.BLIND)
-    readers_per_case = models.PositiveIntegerField(
-        null=True, blank=True, help_text="Empty if everyone reads everything."
+    blind_share = models.FloatField(
+        default=0, help_text="The share of an assisted round's cases, drawn at random, read blind."
     )
     inputs = models.JSONField(
         default=list, blank=True, help_text="The protocol's inputs to ask for; empty for all."
     )
-    blind_share = models.FloatField(
-        default=0, help_text="The share of an assisted round's cases, drawn at random, read blind."
+
+    reader_ids = models.JSONField(
+        default=list, blank=True, help_text="The members who read in it; empty for all readers."
+    )
+    readers_per_case = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Empty if everyone reads everything."
+    )
+    balanced = models.BooleanField(
+        default=True, help_text="Whether every two readers share equally many cases."
+    )
+
+    subset_size = models.PositiveIntegerField(
+        null=True, blank=True, help_text="How many cases were drawn for it; empty for all cases."
+    )
+    subset = models.ManyToManyField(Case, blank=True, related_name="subset_rounds")
+    repeats = models.ForeignKey(
+        "self",
+        null=True,
+        blank=True,
+        on_delete=models.RESTRICT,
+        related_name="repeated_by",
+        help_text="Each reader gets only the cases that they read in that round.",
     )
     washout_days = models.PositiveIntegerField(
-        default=0, help_text="How long after a reader last read a case they may get it again."
+        default=0, help_text="How long after a reader last saw a case they may get it again."
     )
+
+    reference = models.ForeignKey(
+        Member,
+        null=True,
+        blank=True,
+        on_delete=models.RESTRICT,
+        related_name="+",
+        help_text="The reader with whom a concordance round compares the others.",
+    )
+    criterion = models.CharField(
+        max_length=64, blank=True, help_text="The measurement to compare; empty for the points."
+    )
+    tolerance = models.FloatField(null=True, blank=True)
+    pass_percent = models.PositiveIntegerField(
+        null=True, blank=True, help_text="How much must be within the tolerance to go on reading."
+    )
+    admitted = models.ManyToManyField(
+        Member, blank=True, related_name="+", help_text="Who passed, or was let in by a manager."
+    )
+
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True, blank=True)
 
@@ -47,7 +96,26 @@ class Round(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Round {self.number}"
+        if self.purpose == Round.Purpose.READING:
+            return f"Round {self.number}"
+        return f"{self.get_purpose_display()} round {self.number}"
+
+    def asked_inputs(self, protocol: Protocol) -> list[Input]:
+        """What its readers place, in the protocol's order."""
+        return [entry for entry in protocol.inputs if not self.inputs or entry.key in self.inputs]
+
+    def measurable(self, protocol: Protocol) -> list[Measurement]:
+        """The measurements that its readings can give."""
+        known = {entry.key for entry in self.asked_inputs(protocol)}
+        # A derived point and the outline that gives it stand for each other.
+        for entry in protocol.inputs:
+            sources = protocol.inputs_of(entry.key)
+            if entry.derive and (entry.key in known or known.issuperset(sources)):
+                known |= {entry.key, *sources}
+        return [m for m in protocol.measurements if known.issuperset(protocol.inputs_of(m.key))]
+
+    def includes(self, reader: Member) -> bool:
+        return not self.reader_ids or reader.pk in self.reader_ids
 
 
 class Assignment(models.Model):
@@ -57,34 +125,59 @@ class Assignment(models.Model):
         OPEN = "open"
         SUBMITTED = "submitted"
         SKIPPED = "skipped"
+        RELEASED = "released", "Returned to the pool"
 
     token = models.UUIDField(
         default=uuid.uuid4, unique=True, help_text="All that identifies the case to its reader."
     )
-    round = models.ForeignKey(Round, on_delete=models.CASCADE, related_name="assignments")
-    case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="assignments")
-    reader = models.ForeignKey(Member, on_delete=models.RESTRICT, related_name="assignments")
+    # Each of these three leads an index below.
+    round = models.ForeignKey(
+        Round, on_delete=models.CASCADE, related_name="assignments", db_index=False
+    )
+    case = models.ForeignKey(
+        Case, on_delete=models.CASCADE, related_name="assignments", db_index=False
+    )
+    reader = models.ForeignKey(
+        Member, on_delete=models.RESTRICT, related_name="assignments", db_index=False
+    )
     mode = models.CharField(max_length=10, choices=Mode)
+    randomised = models.BooleanField(default=False, help_text="Whether a draw chose the mode.")
     suggestion = models.ForeignKey(
         Suggestion,
         null=True,
         blank=True,
         on_delete=models.RESTRICT,
         related_name="assignments",
-        help_text="What the reader is shown. It never changes once they have opened the case.",
+        help_text="What the reader is shown. It never changes.",
     )
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     flag = models.TextField(blank=True, help_text="Why the reader skipped or flagged the case.")
     return_note = models.TextField(blank=True, help_text="Why a manager sent it back.")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)
     opened_at = models.DateTimeField(null=True, blank=True, help_text="Empty while only preloaded.")
+    seen_at = models.DateTimeField(null=True, blank=True, help_text="When it was last opened.")
     finished_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["round", "reader", "case"], name="one_turn_per_round")
         ]
-        indexes = [models.Index(fields=["reader", "state"])]
+        indexes = [
+            models.Index(fields=["reader", "state", "round"], name="turns_of_a_reader"),
+            models.Index(fields=["case", "round", "state"], name="turns_at_a_case"),
+            models.Index(fields=["round"], condition=~Q(flag=""), name="flagged_turns"),
+        ]
 
     def __str__(self) -> str:
         return f"Assignment {self.pk}"
+
+
+class Screening(models.Model):
+    """That someone has decided whether a case belongs in the study."""
+
+    case = models.OneToOneField(
+        Case, primary_key=True, on_delete=models.CASCADE, related_name="screening"
+    )
+
+    def __str__(self) -> str:
+        return f"Screening of case {self.pk}"

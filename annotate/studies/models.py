@@ -1,7 +1,10 @@
+from typing import NoReturn, Self
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils import timezone
 
 from annotate.protocols.models import ProtocolVersion
 from morphometry.errors import InputError
@@ -22,6 +25,9 @@ class Study(models.Model):
     protocol_version = models.ForeignKey(ProtocolVersion, on_delete=models.PROTECT)
     parameters = models.JSONField(
         default=dict, blank=True, help_text="Values that replace the protocol's defaults."
+    )
+    plan = models.JSONField(
+        default=dict, blank=True, help_text="The sample size, and how it was calculated."
     )
     simulated = models.BooleanField(default=False, help_text="Phantoms and simulated readers.")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -57,6 +63,15 @@ class Role(models.TextChoices):
     ANALYST = "analyst"
 
 
+class MemberQuerySet(models.QuerySet["Member"]):
+    def present(self) -> Self:
+        """Those who can get into their study today."""
+        return self.filter(user__isnull=False, removed_at=None)
+
+    def readers(self) -> Self:
+        return self.present().filter(is_reader=True)
+
+
 class Member(models.Model):
     """Someone in a study. A reader known only from a file has no user until they are invited."""
 
@@ -75,7 +90,10 @@ class Member(models.Model):
     is_analyst = models.BooleanField(default=False)
     joined_at = models.DateTimeField(auto_now_add=True)
     unblinded_at = models.DateTimeField(null=True, blank=True)
+    reminded_at = models.DateTimeField(null=True, blank=True)
     removed_at = models.DateTimeField(null=True, blank=True)
+
+    objects = MemberQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -95,6 +113,41 @@ class Member(models.Model):
         return [role for role in Role if getattr(self, f"is_{role}")]
 
 
+class InvitationQuerySet(models.QuerySet["Invitation"]):
+    def usable(self) -> Self:
+        return self.filter(places__gt=0, expires_at__gt=timezone.now())
+
+
+class Invitation(models.Model):
+    """A link that lets people join a study. Only the hash of its secret is kept."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="invitations")
+    secret_hash = models.CharField(max_length=64, unique=True)
+    roles = models.JSONField()
+    places = models.PositiveIntegerField(help_text="How many more people it lets in.")
+    member = models.ForeignKey(
+        Member,
+        null=True,
+        blank=True,
+        on_delete=models.CASCADE,
+        related_name="+",
+        help_text="The reader, known from a file, that the invited person becomes.",
+    )
+    created_by = models.ForeignKey(Member, null=True, on_delete=models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField()
+
+    objects = InvitationQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Invitation {self.pk}"
+
+
+class AuditQuerySet(models.QuerySet["AuditEvent"]):
+    def delete(self) -> NoReturn:
+        raise TypeError("The audit log is append-only: it goes only with its study.")
+
+
 class AuditEvent(models.Model):
     """One line of a study's append-only log. `details` holds ids and counts, never names."""
 
@@ -108,7 +161,9 @@ class AuditEvent(models.Model):
     )
     action = models.CharField(max_length=60)
     details = models.JSONField(default=dict)
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = AuditQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.action

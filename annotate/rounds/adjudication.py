@@ -1,0 +1,104 @@
+"""Settling the cases on which readers disagree, without knowing who placed what."""
+
+from collections.abc import Collection
+from typing import TypedDict
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotate.analysis.models import Consensus
+from annotate.cases.models import Case
+from annotate.reading.models import Reading
+from annotate.rounds import draws, seats
+from annotate.rounds.models import Assignment, Mode, Round
+from annotate.studies.blinding import hidden_cases, is_hidden
+from annotate.studies.models import Member, Study
+from morphometry.errors import InputError
+from morphometry.marks import Marks
+
+State = Assignment.State
+
+
+class LabelledMarks(TypedDict):
+    label: str
+    marks: Marks
+
+
+def disputed(member: Member) -> QuerySet[Consensus]:
+    """The consensus of the cases that wait for an adjudicator, worst disagreement first."""
+    settled = _adjudications(member.study).filter(case=OuterRef("case"), state=State.SUBMITTED)
+    consensuses = Consensus.objects.filter(
+        ~Exists(settled),
+        ~Exists(hidden_cases(member).filter(pk=OuterRef("case"))),
+        case__study=member.study_id,
+        case__width__gt=0,
+        case__exclusion_reason="",
+        case__for_concordance=False,
+        preferred=True,
+        disagreement__gt=0,
+    )
+    return consensuses.exclude(basis=Consensus.Basis.ADJUDICATED).order_by("-disagreement", "pk")
+
+
+def next_adjudication(*, adjudicator: Member, besides: Collection[UUID] = ()) -> Assignment | None:
+    """The worst case that nobody else is settling and that this adjudicator has not skipped."""
+    if not adjudicator.is_adjudicator or adjudicator.study.locked_at:
+        return None
+    turns = _adjudications(adjudicator.study).filter(case=OuterRef("case"))
+    in_hand = turns.filter(state=State.OPEN).exclude(seats.abandoned())
+    waiting = disputed(adjudicator).filter(
+        ~Exists(in_hand.exclude(reader=adjudicator)),
+        ~Exists(turns.filter(reader=adjudicator, state=State.SKIPPED)),
+        ~Exists(turns.filter(token__in=besides)),
+    )
+    worst = waiting.select_related("case").first()
+    return start_adjudication(adjudicator=adjudicator, case=worst.case) if worst else None
+
+
+@transaction.atomic
+def start_adjudication(*, adjudicator: Member, case: Case) -> Assignment:
+    """The adjudicator's assignment for a case. What they submit for it overrides the readers."""
+    study = adjudicator.study
+    study.require_unlocked()
+    if not adjudicator.is_adjudicator or case.study_id != study.pk:
+        raise InputError("This needs the role of adjudicator in the case's study.")
+    if is_hidden(adjudicator, case):
+        raise InputError("You may still get this case to read blind, so it has to wait.")
+    if not case.width or not Reading.objects.counted(study).filter(assignment__case=case).exists():
+        raise InputError("Only an included film that has been read can be adjudicated.")
+    round_, _ = study.rounds.get_or_create(purpose=Round.Purpose.ADJUDICATION, number=1)
+    assignment, _ = round_.assignments.get_or_create(
+        reader=adjudicator, case=case, defaults={"mode": Mode.BLIND}
+    )
+    if assignment.state == State.RELEASED:
+        assignment.state = State.OPEN
+        assignment.save(update_fields=["state"])
+    return assignment
+
+
+def anonymous_readings(assignment: Assignment) -> list[LabelledMarks]:
+    """The readings to settle. Their order is drawn for each case, so a label names nobody."""
+    if is_hidden(assignment.reader, assignment.case):
+        return []
+    readings = Reading.objects.counted(assignment.reader.study).filter(
+        assignment__case=assignment.case_id
+    )
+    shuffled = sorted(readings, key=lambda r: draws.draw(r.pk, assignment.round, "labels"))
+    return [
+        LabelledMarks(label=f"Reading {number}", marks=reading.marks)
+        for number, reading in enumerate(shuffled, start=1)
+    ]
+
+
+def starting_marks(assignment: Assignment) -> Marks:
+    """The consensus, for the adjudicator to confirm or correct."""
+    if is_hidden(assignment.reader, assignment.case):
+        return {}
+    preferred = Consensus.objects.filter(case=assignment.case_id, preferred=True)
+    return preferred.values_list("marks", flat=True).first() or {}
+
+
+def _adjudications(study: Study) -> QuerySet[Assignment]:
+    rounds = study.rounds.filter(purpose=Round.Purpose.ADJUDICATION)
+    return Assignment.objects.filter(round__in=rounds)

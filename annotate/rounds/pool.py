@@ -1,0 +1,131 @@
+"""Which cases a round holds for a reader. The queue and the blinding both go by these rules."""
+
+from datetime import timedelta
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.lookups import LessThan
+
+from annotate.cases.models import Case
+from annotate.learning.models import ModelVersion, Suggestion
+from annotate.rounds import draws, seats
+from annotate.rounds.models import Assignment, Mode, Round
+from annotate.studies.models import Member
+
+State = Assignment.State
+
+
+def open_rounds(reader: Member) -> list[Round]:
+    """The rounds that can give this member cases, in the order in which they do."""
+    if not reader.is_reader or reader.removed_at or reader.study.locked_at:
+        return []
+    rounds = Round.objects.filter(
+        study=reader.study_id,
+        purpose__in=[Round.Purpose.CONCORDANCE, Round.Purpose.READING],
+        closed_at=None,
+    )
+    return [round_ for round_ in rounds.order_by("purpose", "number") if round_.includes(reader)]
+
+
+def team(round_: Round) -> list[int]:
+    """The ids of those who can read in a round today."""
+    readers = Member.objects.readers().filter(study=round_.study_id).order_by("pk")
+    if round_.reader_ids:
+        readers = readers.filter(pk__in=round_.reader_ids)
+    return list(readers.values_list("pk", flat=True))
+
+
+def covered(round_: Round) -> QuerySet[Case]:
+    """The cases that a round is about."""
+    cases = Case.objects.filter(
+        study=round_.study_id,
+        width__gt=0,
+        exclusion_reason="",
+        for_concordance=round_.purpose == Round.Purpose.CONCORDANCE,
+    )
+    return cases.filter(subset_rounds=round_) if round_.subset_size else cases
+
+
+def owed(round_: Round, reader: Member) -> QuerySet[Case]:
+    """The cases that the reader has in hand or could still get, now or after a wait."""
+    mine = _turns(round=round_, reader=reader)
+    cases = covered(round_).filter(~Exists(mine.filter(state__in=[State.SUBMITTED, State.SKIPPED])))
+    if round_.readers_per_case:
+        full = _fills(round_.readers_per_case, _turns(round=round_, state=State.SUBMITTED))
+        cases = cases.filter(~full | Exists(mine.filter(state=State.OPEN)))
+    if earlier := round_.repeats:
+        comes_round = Q(Exists(_turns(round=earlier, reader=reader, state=State.SUBMITTED)))
+        if not earlier.closed_at and earlier.includes(reader):
+            comes_round |= Q(Exists(owed(earlier, reader).filter(pk=OuterRef("pk"))))
+        cases = cases.filter(comes_round)
+    return cases
+
+
+def available(round_: Round, reader: Member) -> QuerySet[Case]:
+    """The cases that the reader could be given at this moment."""
+    had = _turns(round=round_, reader=reader, state__in=[*seats.SEATED, State.SKIPPED])
+    rules = [~Exists(had)]
+    if round_.readers_per_case:
+        seated = _turns(round=round_, state__in=seats.SEATED).exclude(seats.abandoned())
+        rules.append(~_fills(round_.readers_per_case, seated))
+    if round_.repeats_id:
+        rules.append(Exists(_turns(round=round_.repeats_id, reader=reader, state=State.SUBMITTED)))
+    if round_.number > 1:
+        elsewhere = _turns(reader=reader).exclude(round=round_)
+        in_hand = Q(state=State.OPEN, round__closed_at=None)
+        washed_out = seats.untouched_for(timedelta(days=round_.washout_days))
+        rules.append(~Exists(elsewhere.filter(in_hand | ~washed_out)))
+    return covered(round_).filter(*rules)
+
+
+def own_share(cases: QuerySet[Case], round_: Round, reader: Member) -> QuerySet[Case]:
+    """Of `cases`, those that balanced overlap leaves to this reader, and those that others left."""
+    size, readers = round_.readers_per_case or 0, team(round_)
+    if not is_shared_out(round_) or len(readers) <= size or reader.pk not in readers:
+        return cases
+    panels = draws.panels(readers=len(readers), size=size)
+    place = readers.index(reader.pk)
+    mine = [number for number, panel in enumerate(panels) if place in panel]
+    left = _turns(Q(state__in=[State.SKIPPED, State.RELEASED]) | seats.abandoned(), round=round_)
+    return cases.alias(panel=draws.panel_number(round_, len(panels))).filter(
+        Q(panel__in=mine) | Exists(left)
+    )
+
+
+def is_shared_out(round_: Round) -> bool:
+    """With one reader a case there is no overlap to balance, and whoever comes first reads it."""
+    return round_.balanced and (round_.readers_per_case or 0) > 1
+
+
+def usable_suggestions(study_id: int) -> QuerySet[Suggestion]:
+    """What may pre-fill a case, best first. Earlier models stand in for the current one."""
+    current = ModelVersion.objects.filter(study=study_id, is_current=True)
+    suggestions = Suggestion.objects.published().filter(
+        Q(model_version__is_current=True) | ~Q(model_version__kind=ModelVersion.Kind.OUTSIDE),
+        Exists(current),
+        model_version__withdrawn_at=None,
+    )
+    return suggestions.order_by("-model_version__is_current", "-pk")
+
+
+def is_drawn_blind(round_: Round, case_id: int) -> bool:
+    return draws.draw(case_id, round_, "mode") < int(round_.blind_share * draws.PRIME)
+
+
+def owed_blind(round_: Round, reader: Member) -> QuerySet[Case]:
+    """Of the cases that are `owed`, those that would be read without a suggestion."""
+    cases = owed(round_, reader)
+    if round_.mode == Mode.BLIND:
+        return cases
+    drawn = LessThan(draws.draw(F("pk"), round_, "mode"), int(round_.blind_share * draws.PRIME))
+    suggested = Exists(usable_suggestions(round_.study_id).filter(case=OuterRef("pk")))
+    given_blind = Exists(_turns(round=round_, reader=reader, mode=Mode.BLIND))
+    return cases.filter(Q(drawn) | ~suggested | given_blind)
+
+
+def _turns(*conditions: Q, **fields: object) -> QuerySet[Assignment]:
+    """Assignments at the case of the query around this one."""
+    return Assignment.objects.filter(*conditions, case=OuterRef("pk"), **fields)
+
+
+def _fills(seat_count: int, turns: QuerySet[Assignment]) -> Exists:
+    return Exists(turns[seat_count - 1 :])

@@ -1,0 +1,73 @@
+"""Why a reader has nothing to read."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Min
+from django.db.models.functions import Coalesce, Greatest
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+
+from annotate.rounds import concordance, pool
+from annotate.rounds.models import Assignment, Round
+from annotate.studies.models import Member
+
+
+def why_nothing(reader: Member) -> str:
+    """In a sentence or two, for when the queue has given nothing. It names no case."""
+    study = reader.study
+    if study.locked_at:
+        return "This study is locked, so reading has ended."
+    if not reader.is_reader:
+        return "You are not a reader in this study. A manager can make you one on the Team page."
+    if not study.cases.filter(width__gt=0).exists():
+        return "The study has no films yet. They will appear here once a manager has added them."
+    rounds = pool.open_rounds(reader)
+    if not rounds:
+        return "No round is open for you. A manager can add one on the Rounds page."
+    for round_ in rounds:
+        if concordance.holds_back(round_, reader):
+            return _held_back(round_, reader)
+    waiting = [round_ for round_ in rounds if pool.owed(round_, reader).exists()]
+    openings = [(when, r.number) for r in waiting if (when := washout_ends(r, reader))]
+    if openings:
+        when, number = min(openings)
+        return (
+            f"You are done for now. Round {number} opens for you on"
+            f" {format_date(when, 'j F Y')}, at {format_date(when, 'H:i T')}, after the wash-out."
+        )
+    if waiting:
+        return (
+            "You have read your share. The other cases are with other readers; one comes to you"
+            " only if they skip or abandon it."
+        )
+    return "You have read every case. Thank you."
+
+
+def washout_ends(round_: Round, reader: Member) -> datetime | None:
+    """When the next of the reader's waiting cases opens in this round; None if none waits."""
+    if not round_.washout_days:
+        return None
+    washout = timedelta(days=round_.washout_days)
+    finished = Coalesce("finished_at", "created_at")
+    earlier = Assignment.objects.filter(reader=reader, case__in=pool.owed(round_, reader))
+    recent = (
+        earlier.exclude(round=round_)
+        .annotate(last_seen=Greatest(finished, Coalesce("seen_at", finished)))
+        .filter(last_seen__gt=timezone.now() - washout)
+    )
+    first: datetime | None = recent.aggregate(first=Min("last_seen"))["first"]
+    return first + washout if first else None
+
+
+def _held_back(round_: Round, reader: Member) -> str:
+    if not concordance.has_finished(round_, reader):
+        return "Finish the concordance round first: the study's own cases come after it."
+    if concordance.feedback(round_, reader) is None:
+        return (
+            "You have finished the concordance round. Your result comes once the reference reader"
+            " has finished it too."
+        )
+    return (
+        f"You did not reach the concordance round's pass mark of {round_.pass_percent}%. Go through"
+        " your feedback with a manager, who can let you go on."
+    )
