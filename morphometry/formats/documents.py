@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Annotated, TypeVar
 
 import orjson
-from pydantic import BaseModel, ConfigDict, FailFast, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from morphometry.errors import InputError
 from morphometry.formats.files import File
@@ -15,7 +15,7 @@ from morphometry.formats.spreadsheets import CHUNK_CHARACTERS
 from morphometry.marks import Origin
 
 T = TypeVar("T")
-Items = Annotated[list[T], FailFast()]
+Items = Annotated[list[T], Field(fail_fast=True)]
 """A list whose check stops at the first bad item, however many follow."""
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
 Pixels = Annotated[int, Field(gt=0, lt=2**31)]

@@ -19,7 +19,7 @@ from morphometry.formats.tables import read_table
 from morphometry.imaging.sources import archive_sources, is_archive
 
 _SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".json", ".xml", ".tps", ".dcm"})
-_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/|~\$)")
+_HIDDEN = re.compile(r"(^|/)(\.[^./]|__MACOSX/|~\$)")
 _JSON_KEYS = {
     "markups": "slicer",
     "shapes": "labelme",

@@ -59,7 +59,7 @@ def landmark_frame(table: Table) -> pd.DataFrame:
     frame["uncertainty"] = table.numbers("uncertainty")
     table.refuse(frame["uncertainty"] < 0, "uncertainty is {uncertainty}, but cannot be negative.")
     if "source" not in table and frame["uncertainty"].notna().any():
-        frame["source"] = frame["source"].cat.rename_categories({"reader": "model"})
+        frame["source"] = frame["source"].mask(frame["source"] == "reader", "model")
     _check_vertices(table, frame)
     return frame[list(LANDMARK_COLUMNS)]
 

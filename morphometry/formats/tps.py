@@ -59,12 +59,12 @@ def read(file: File, context: Context) -> Iterator[Record]:
         record = extra.start(case, specimen.where)
         if not case:
             raise record.error("the specimen has no IMAGE= or ID= to name its case.")
-        for noun, found, keys in [
-            ("landmarks", specimen.landmarks, extra.landmarks),
-            ("curves", specimen.curves, extra.curves),
+        for noun, found, wanted in [
+            ("landmarks", len(specimen.landmarks), len(extra.landmarks)),
+            ("curves", len(specimen.curves), len(extra.curves)),
         ]:
-            if len(found) != len(keys):
-                raise record.error(f"has {len(found)} {noun}, where the protocol has {len(keys)}.")
+            if found != wanted:
+                raise record.error(f"has {found} {noun}, where the protocol has {wanted}.")
         film = context.film(case)
         height = film.height if film else 0
         for key, point in zip(extra.landmarks, specimen.landmarks, strict=True):
