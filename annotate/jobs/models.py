@@ -1,12 +1,28 @@
+from typing import Self
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from annotate.studies.models import Study
 
 
+class JobQuerySet(models.QuerySet["Job"]):
+    def active(self) -> Self:
+        return self.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+
+    def running(self) -> Self:
+        return self.filter(state=Job.State.RUNNING)
+
+    def ready(self) -> Self:
+        """The jobs that may start now: they are due, and no twin of theirs is running."""
+        due = self.filter(state=Job.State.QUEUED, due_at__lte=timezone.now())
+        return due.exclude(fingerprint__in=Job.objects.running().values("fingerprint"))
+
+
 class Job(models.Model):
-    """One piece of background work."""
+    """One piece of background work. Jobs with one fingerprint, twins, ask for the same thing."""
 
     class Queue(models.TextChoices):
         GENERAL = "general"
@@ -34,21 +50,26 @@ class Job(models.Model):
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     claim = models.UUIDField(null=True, blank=True)
+    host = models.CharField(max_length=255, blank=True, help_text="Where it last ran.")
+    pid = models.PositiveIntegerField(null=True, blank=True)
     attempts = models.PositiveIntegerField(default=0)
     progress = models.FloatField(default=0)
     message = models.TextField(blank=True, help_text="What it is doing, or why it failed.")
     result = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
+    due_at = models.DateTimeField(default=timezone.now)
     heartbeat_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
+
+    objects = JobQuerySet.as_manager()
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["fingerprint"], condition=Q(state="queued"), name="one_waiting_twin"
+                fields=["fingerprint"], condition=Q(state="running"), name="one_running_twin"
             )
         ]
-        indexes = [models.Index(fields=["state", "queue"])]
+        indexes = [models.Index(fields=["state", "fingerprint"])]
 
     def __str__(self) -> str:
         return self.title

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import timedelta
 from functools import partial
 
 from django.db import transaction
@@ -12,6 +14,8 @@ from django.utils import timezone
 
 from annotate.accounts.models import User
 from annotate.jobs.models import Job
+from annotate.jobs.sweep import recover_jobs
+from annotate.jobs.waking import wake_worker
 from annotate.jobs.work import run_job
 from annotate.studies.models import Study
 from morphometry.errors import InputError
@@ -19,6 +23,7 @@ from morphometry.errors import InputError
 _own_jobs: ContextVar[list[int] | None] = ContextVar("own_jobs", default=None)
 
 
+@transaction.atomic(savepoint=False)
 def enqueue(
     handler: str,
     *,
@@ -26,49 +31,77 @@ def enqueue(
     study: Study | None = None,
     user: User | None = None,
     queue: Job.Queue = Job.Queue.GENERAL,
+    delay: float = 0,
     **arguments: object,
 ) -> Job:
     """Have a worker call `handler(work, **arguments)` once the transaction commits.
 
     The handler is named, not imported, so that the web process never loads what it needs. It must
-    be safe to run twice. Asking for a job that is already waiting gives that job.
+    be safe to run twice. Asking for a job that is already waiting gives that job, and twins never
+    run at once. A `delay` in seconds lets one job serve all who ask for it in that time.
     """
     identity = [handler, study and study.pk, user and user.pk, arguments]
     fingerprint = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-    fields = {"handler": handler, "title": title, "study": study, "user": user, "queue": queue}
-    job, created = Job.objects.get_or_create(
-        fingerprint=fingerprint, state=Job.State.QUEUED, defaults={**fields, "arguments": arguments}
-    )
+    due_at = timezone.now() + timedelta(seconds=delay)
+    # The lock keeps workers off the twin until they can see what this transaction wrote. A twin
+    # that another transaction holds is passed over, so that nobody waits here.
+    twins = Job.objects.filter(fingerprint=fingerprint, state=Job.State.QUEUED)
+    job = twins.select_for_update(skip_locked=True).first()
+    if job is None:
+        job = Job.objects.create(
+            handler=handler,
+            arguments=arguments,
+            fingerprint=fingerprint,
+            title=title,
+            study=study,
+            user=user,
+            queue=queue,
+            due_at=due_at,
+        )
+    elif job.due_at > due_at:
+        job.due_at = due_at
+        job.save(update_fields=["due_at"])
+
     own_jobs = _own_jobs.get()
     if own_jobs is not None and queue == Job.Queue.GENERAL:
         own_jobs.append(job.pk)
-    elif created:
-        transaction.on_commit(partial(wake_worker, job), robust=True)
+    elif own_jobs is None and not delay:
+        transaction.on_commit(partial(wake_worker, queue))
     return job
-
-
-def wake_worker(job: Job) -> None:
-    from annotate.site.celery import app
-
-    app.send_task("annotate.jobs.tasks.run", args=[job.pk], queue=job.queue)
 
 
 def cancel(job: Job) -> None:
     """Stop a job. A running one notices when it next reports progress, and commits nothing more."""
-    active = Job.objects.filter(pk=job.pk, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    active = Job.objects.active().filter(pk=job.pk)
     active.update(state=Job.State.CANCELLED, claim=None, finished_at=timezone.now())
+
+
+def finish(job_id: int) -> None:
+    """Run a job here, or wait for the worker that took it. Take over if that worker dies."""
+    while job := Job.objects.active().filter(pk=job_id).first():
+        if job.state == Job.State.QUEUED and (not job.attempts or job.due_at <= timezone.now()):
+            run_job(job_id)
+        if Job.objects.active().filter(pk=job_id).exists():
+            time.sleep(0.1)
+            recover_jobs()
 
 
 @contextmanager
 def finishing_jobs() -> Iterator[None]:
-    """Run, on leaving, the general jobs that were asked for inside. Commands need no worker."""
+    """Finish, on leaving, the general jobs that were asked for inside. Commands need no worker."""
     own_jobs: list[int] = []
     token = _own_jobs.set(own_jobs)
     try:
         yield
+    except KeyboardInterrupt:
+        own_jobs.clear()
+        raise
     finally:
-        for job_id in own_jobs:
-            run_job(job_id)
-        _own_jobs.reset(token)
-    if failed := Job.objects.filter(pk__in=own_jobs, state=Job.State.FAILED).first():
+        # What was stored before an error needs its derived values too. Jobs may add to the list.
+        try:
+            for job_id in own_jobs:
+                finish(job_id)
+        finally:
+            _own_jobs.reset(token)
+    if failed := Job.objects.filter(pk__in=set(own_jobs), state=Job.State.FAILED).first():
         raise InputError(f"{failed.title} failed: {failed.message}")

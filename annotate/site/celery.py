@@ -1,10 +1,26 @@
-"""The Celery application."""
-
-import os
+"""The Celery application. Its one task, `drain`, is defined by `annotate.jobs.worker`."""
 
 from celery import Celery
+from django.conf import settings
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotate.site.settings")
+# Celery's Django fix-up would run the system checks at each start and reconnect for each task.
+app = Celery("fiducial", broker=settings.BROKER_URL, fixups=[])
+app.conf.update(
+    task_ignore_result=True,
+    worker_enable_remote_control=False,
+    # On the filesystem transport any limit stalls a worker for two seconds when it is reached.
+    worker_prefetch_multiplier=0,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0},
+)
 
-app = Celery("fiducial", include=["annotate.jobs.tasks"])
-app.config_from_object("django.conf:settings", namespace="CELERY")
+if settings.BROKER_URL.startswith("filesystem:"):
+    messages = settings.HOME / "broker" / "messages"
+    messages.mkdir(parents=True, exist_ok=True)
+    app.conf.broker_transport_options = {
+        "data_folder_in": messages,
+        "data_folder_out": messages,
+        "control_folder": messages.with_name("control"),
+        "polling_interval": 0.05,
+    }

@@ -1,0 +1,95 @@
+"""Starting workers when their queues have work, and looking after the jobs between them."""
+
+import logging
+import multiprocessing
+import threading
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing.process import BaseProcess
+
+from django.apps import apps
+from django.db import connection
+from django.utils.module_loading import module_has_submodule
+
+from annotate.jobs.models import Job
+from annotate.jobs.sweep import STALE_AFTER, recover_jobs, release_jobs
+from annotate.site.children import run_worker
+from annotate.site.outages import DATABASE_ERRORS, describe_outage
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.2
+SWEEP_SECONDS = 2
+UPKEEP_SECONDS = 600
+
+
+class Supervisor:
+    """Holds at most one worker process per queue. Workers leave by themselves when idle."""
+
+    def __init__(self, queues: Collection[str]) -> None:
+        self.queues = queues
+        self.workers: dict[str, BaseProcess] = {}
+        self.stopping = threading.Event()
+        self.started_at: dict[str, float] = {}
+        self.swept_at = self.upkept_at = self.attentive_since = 0.0
+
+    def run(self) -> None:
+        """Supervise until `stopping` is set, then stop the workers and hand their jobs back."""
+        outage = None
+        while not self.stopping.wait(TICK_SECONDS):
+            try:
+                self.tick()
+                outage = None
+            except Exception as error:
+                # Nothing may end this loop, or no job would ever run again.
+                if not outage:
+                    logger.exception("Jobs are waiting. %s", describe_outage(error) or "")
+                outage = error
+                connection.close()
+        for worker in self.workers.values():
+            worker.kill()
+            worker.join()
+        with suppress(*DATABASE_ERRORS):
+            release_jobs([worker.pid for worker in self.workers.values() if worker.pid])
+
+    def tick(self) -> None:
+        now = time.time()
+        for queue, worker in list(self.workers.items()):
+            if not worker.is_alive():
+                del self.workers[queue]
+                if worker.exitcode:
+                    logger.warning("The %s worker ended with status %s.", queue, worker.exitcode)
+        if now - self.swept_at > SWEEP_SECONDS:
+            if now - self.swept_at > 5 * SWEEP_SECONDS:
+                self.attentive_since = now
+            recover_jobs(trust_silence=now - self.attentive_since > STALE_AFTER.total_seconds() / 2)
+            self.swept_at = now
+        unattended = Job.objects.ready().filter(queue__in=set(self.queues) - set(self.workers))
+        for queue in unattended.values_list("queue", flat=True).distinct():
+            # A worker that cannot even start must not take the whole processor trying.
+            if now - self.started_at.get(queue, 0) > SWEEP_SECONDS:
+                self.start_worker(queue)
+        if now - self.upkept_at > UPKEEP_SECONDS:
+            self.upkept_at = now
+            run_upkeep()
+
+    def start_worker(self, queue: str) -> None:
+        worker = multiprocessing.get_context("spawn").Process(target=run_worker, args=[queue])
+        worker.start()
+        self.workers[queue], self.started_at[queue] = worker, time.time()
+
+
+def run_upkeep() -> None:
+    """Call `upkeep()` in each app's module of that name.
+
+    It runs in the supervisor, so it should be quick and import little: enqueue whatever is not.
+    """
+    for app in apps.get_app_configs():
+        if app.name.startswith("annotate.") and module_has_submodule(app.module, "upkeep"):
+            try:
+                upkeep: Callable[[], None] = import_module(f"{app.name}.upkeep").upkeep
+                upkeep()
+            except Exception:
+                logger.exception("The upkeep of %s failed", app.label)

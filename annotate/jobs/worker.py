@@ -1,0 +1,106 @@
+"""A worker process: Celery on one queue, for as long as there is work."""
+
+import os
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from typing import NoReturn
+
+import psutil
+from django.db import close_old_connections, connection
+
+from annotate.jobs.models import Job
+from annotate.jobs.waking import wake_worker
+from annotate.jobs.work import Work, claim, perform
+from annotate.site.celery import app
+from annotate.site.outages import DATABASE_ERRORS
+
+WATCH_SECONDS = 0.25
+# Two long imports leave the other threads to reports, exports and measurements.
+THREADS_PER_HANDLER = 2
+
+
+@dataclass(frozen=True)
+class Manner:
+    threads: int
+    niceness: int
+    idle_seconds: float
+
+
+MANNERS = {
+    Job.Queue.GENERAL: Manner(threads=8, niceness=5, idle_seconds=45),
+    Job.Queue.SUGGESTING: Manner(threads=1, niceness=10, idle_seconds=45),
+    Job.Queue.TRAINING: Manner(threads=1, niceness=19, idle_seconds=10),
+}
+
+
+class Worker:
+    def __init__(self, queue: Job.Queue) -> None:
+        self.queue, self.manner = queue, MANNERS[queue]
+        self.in_hand: list[str] = []
+        self.busy_at = time.monotonic()
+        self.lock = threading.Lock()
+
+    def run(self) -> None:
+        process = psutil.Process()
+        on_windows = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None)
+        process.nice(on_windows or max(process.nice(), self.manner.niceness))
+
+        @app.task(name="drain")
+        def drain() -> None:
+            self.drain()
+
+        threading.Thread(target=self.watch, name="watch", daemon=True).start()
+        app.WorkController(
+            queues=[self.queue],
+            pool_cls="threads",
+            concurrency=self.manner.threads,
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        ).start()
+
+    def drain(self) -> None:
+        """Run the queue's jobs, oldest first, until none is ready."""
+        try:
+            while work := self.take():
+                try:
+                    perform(work)
+                finally:
+                    with self.lock:
+                        self.in_hand.remove(work.job.handler)
+                        self.busy_at = time.monotonic()
+        except DATABASE_ERRORS:
+            connection.close()
+
+    def take(self) -> Work | None:
+        close_old_connections()
+        with self.lock:
+            while job_id := self.next_job():
+                if work := claim(job_id):
+                    self.in_hand.append(work.job.handler)
+                    return work
+        return None
+
+    def next_job(self) -> int | None:
+        crowded = {h for h in self.in_hand if self.in_hand.count(h) >= THREADS_PER_HANDLER}
+        ready = Job.objects.ready().filter(queue=self.queue).exclude(handler__in=crowded)
+        return ready.order_by("pk").values_list("pk", flat=True).first()
+
+    def watch(self) -> NoReturn:
+        """Wake a thread for jobs that were delayed or whose message was lost. Leave when idle."""
+        while True:
+            try:
+                with self.lock:
+                    if len(self.in_hand) < self.manner.threads and self.next_job():
+                        wake_worker(self.queue)
+                    if not self.in_hand and (
+                        time.monotonic() - self.busy_at > self.manner.idle_seconds
+                    ):
+                        # Under the lock, so with no job in hand. Only exiting frees the memory.
+                        sys.stderr.flush()
+                        os._exit(0)
+            except DATABASE_ERRORS:
+                connection.close()
+            time.sleep(WATCH_SECONDS)
