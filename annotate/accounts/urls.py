@@ -1,4 +1,14 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from annotate.accounts import views
 
 app_name = "accounts"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("account/", views.account, name="account"),
+    path("account/people/", views.people, name="people"),
+    path("account/people/<int:pk>/", views.person, name="person"),
+    path("accounts/first/<str:token>/", views.first_account, name="first"),
+    # These two stand in front of django-allauth's own.
+    path("accounts/login/", views.login),
+    path("accounts/password/reset/", views.forgotten_password),
+]

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, call_command
+from django.core.management import BaseCommand, CommandError
 
 from annotate.jobs.queue import finishing_jobs
+from annotate.site.outages import DATABASE_ERRORS, describe_outage
+from annotate.site.schema import prepare_database
 from morphometry.errors import InputError
 from morphometry.progress import Progress
 
@@ -24,6 +26,10 @@ class FileCommand(BaseCommand):
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             raise CommandError(cause) from error
+        except DATABASE_ERRORS as error:
+            raise CommandError(f"{describe_outage(error)} {error}") from error
+        except KeyboardInterrupt as error:
+            raise CommandError("Interrupted.", returncode=130) from error
 
     @contextmanager
     def progress(self) -> Iterator[Progress]:
@@ -39,7 +45,7 @@ class SiteCommand(FileCommand):
     """A command on the site's data. It needs no server, and ends when its jobs have."""
 
     def handle(self, *args: Any, **options: Any) -> None:
-        call_command("migrate", verbosity=0, skip_checks=True)
+        prepare_database()
         with finishing_jobs():
             self.run(**options)
 

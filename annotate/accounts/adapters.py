@@ -1,0 +1,32 @@
+"""Where this site departs from django-allauth's defaults."""
+
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from django.http import HttpRequest
+from django.urls import reverse
+
+from annotate.accounts.signup import INVITED
+
+UNSAID = {"account/messages/logged_in.txt", "account/messages/logged_out.txt"}
+
+
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return reverse("accounts:account")
+
+    def add_message(
+        self, request: HttpRequest, level: int, message_template: str = "", *args: Any, **rest: Any
+    ) -> None:
+        if message_template not in UNSAID:
+            super().add_message(request, level, message_template or None, *args, **rest)
+
+
+class ProviderAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest, sociallogin: object) -> bool:
+        """The institution says who someone is. Whether they get an account is for a manager."""
+        return bool(request.session.get(INVITED))
