@@ -1,6 +1,5 @@
 """The first account, which is made through a link that only the server's terminal shows."""
 
-from django.db import transaction
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
@@ -17,13 +16,6 @@ def first_account_path() -> str | None:
 def is_first_account_token(token: str) -> bool:
     expected = _token()
     return expected is not None and constant_time_compare(token, expected)
-
-
-@transaction.atomic
-def make_administrator(user: User) -> None:
-    """Give a user the site, and the studies that commands made with nobody to manage them."""
-    user.is_superuser = True
-    user.save(update_fields=["is_superuser"])
 
 
 def _token() -> str | None:

@@ -13,11 +13,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
-from annotate.accounts.first import first_account_path, is_first_account_token, make_administrator
+from annotate.accounts.first import first_account_path, is_first_account_token
 from annotate.accounts.forms import SignUpForm
 from annotate.accounts.models import User
 from annotate.accounts.recovery import password_reset_path, turn_off_two_factor
 from annotate.accounts.signup import sign_in
+from annotate.studies.creation import adopt_studies
 
 login = LoginView.as_view(extra_context={"awaits_first_account": first_account_path})
 
@@ -38,9 +39,10 @@ def first_account(request: HttpRequest, token: str) -> HttpResponse:
         return render(request, "accounts/first.html", status=404)
     if not form.is_valid():
         return render(request, "accounts/first.html", {"form": form})
+    form.instance.is_superuser = True
     with transaction.atomic():
         user = form.save()
-        make_administrator(user)
+        adopt_studies(user)
     sign_in(request, user)
     return redirect("/")
 

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import timedelta
 from functools import partial
@@ -19,6 +19,7 @@ from annotate.jobs.waking import wake_worker
 from annotate.jobs.work import run_job
 from annotate.studies.models import Study
 from morphometry.errors import InputError
+from morphometry.progress import Progress, silent
 
 _own_jobs: ContextVar[list[int] | None] = ContextVar("own_jobs", default=None)
 
@@ -58,7 +59,7 @@ def enqueue(
             queue=queue,
             due_at=due_at,
         )
-    elif job.due_at > due_at:
+    elif not job.attempts and job.due_at > due_at:
         job.due_at = due_at
         job.save(update_fields=["due_at"])
 
@@ -66,6 +67,7 @@ def enqueue(
     if own_jobs is not None and queue == Job.Queue.GENERAL:
         own_jobs.append(job.pk)
     elif own_jobs is None and not delay:
+        # A delayed job needs no message: workers and their supervisor watch for jobs falling due.
         transaction.on_commit(partial(wake_worker, queue))
     return job
 
@@ -76,18 +78,19 @@ def cancel(job: Job) -> None:
     active.update(state=Job.State.CANCELLED, claim=None, finished_at=timezone.now())
 
 
-def finish(job_id: int) -> None:
-    """Run a job here, or wait for the worker that took it. Take over if that worker dies."""
-    while job := Job.objects.active().filter(pk=job_id).first():
-        if job.state == Job.State.QUEUED and (not job.attempts or job.due_at <= timezone.now()):
-            run_job(job_id)
-        if Job.objects.active().filter(pk=job_id).exists():
-            time.sleep(0.1)
-            recover_jobs()
+def finish(job_id: int, progress: Progress = silent) -> None:
+    """For a command: see a job to its end, whoever runs it. Ctrl+C cancels it."""
+    try:
+        _see_through(job_id, progress)
+    except KeyboardInterrupt:
+        cancel(Job.objects.get(pk=job_id))
+        raise
 
 
 @contextmanager
-def finishing_jobs() -> Iterator[None]:
+def finishing_jobs(
+    bar: Callable[[], AbstractContextManager[Progress]] = lambda: nullcontext(silent),
+) -> Iterator[None]:
     """Finish, on leaving, the general jobs that were asked for inside. Commands need no worker."""
     own_jobs: list[int] = []
     token = _own_jobs.set(own_jobs)
@@ -99,9 +102,22 @@ def finishing_jobs() -> Iterator[None]:
     finally:
         # What was stored before an error needs its derived values too. Jobs may add to the list.
         try:
-            for job_id in own_jobs:
-                finish(job_id)
+            with bar() if own_jobs else nullcontext(silent) as progress:
+                for job_id in own_jobs:
+                    _see_through(job_id, progress)
         finally:
             _own_jobs.reset(token)
     if failed := Job.objects.filter(pk__in=set(own_jobs), state=Job.State.FAILED).first():
         raise InputError(f"{failed.title} failed: {failed.message}")
+
+
+def _see_through(job_id: int, progress: Progress) -> None:
+    """Run a job here, or wait for the worker that took it and take over if that worker dies."""
+    active = Job.objects.active().filter(pk=job_id)
+    while job := active.first():
+        progress(job.progress, job.message or job.title)
+        if job.state == Job.State.QUEUED and (not job.attempts or job.due_at <= timezone.now()):
+            run_job(job_id, progress)
+        if active.exists():
+            time.sleep(0.1)
+            recover_jobs()

@@ -4,7 +4,7 @@ import logging
 import multiprocessing
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.process import BaseProcess
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.2
 SWEEP_SECONDS = 2
-UPKEEP_SECONDS = 600
+CHORES_SECONDS = 600
 
 
 class Supervisor:
@@ -33,7 +33,7 @@ class Supervisor:
         self.workers: dict[str, BaseProcess] = {}
         self.stopping = threading.Event()
         self.started_at: dict[str, float] = {}
-        self.swept_at = self.upkept_at = self.attentive_since = 0.0
+        self.swept_at = self.chores_at = self.attentive_since = 0.0
 
     def run(self) -> None:
         """Supervise until `stopping` is set, then stop the workers and hand their jobs back."""
@@ -71,9 +71,9 @@ class Supervisor:
             # A worker that cannot even start must not take the whole processor trying.
             if now - self.started_at.get(queue, 0) > SWEEP_SECONDS:
                 self.start_worker(queue)
-        if now - self.upkept_at > UPKEEP_SECONDS:
-            self.upkept_at = now
-            run_upkeep()
+        if now - self.chores_at > CHORES_SECONDS:
+            self.chores_at = now
+            do_chores()
 
     def start_worker(self, queue: str) -> None:
         worker = multiprocessing.get_context("spawn").Process(target=run_worker, args=[queue])
@@ -81,15 +81,14 @@ class Supervisor:
         self.workers[queue], self.started_at[queue] = worker, time.time()
 
 
-def run_upkeep() -> None:
-    """Call `upkeep()` in each app's module of that name.
+def do_chores() -> None:
+    """Call `do_chores()` in the `chores` module of each app that has one.
 
-    It runs in the supervisor, so it should be quick and import little: enqueue whatever is not.
+    They run in the supervisor, so they should be quick and import little: enqueue whatever is not.
     """
     for app in apps.get_app_configs():
-        if app.name.startswith("annotate.") and module_has_submodule(app.module, "upkeep"):
+        if app.name.startswith("annotate.") and module_has_submodule(app.module, "chores"):
             try:
-                upkeep: Callable[[], None] = import_module(f"{app.name}.upkeep").upkeep
-                upkeep()
+                import_module(f"{app.name}.chores").do_chores()
             except Exception:
-                logger.exception("The upkeep of %s failed", app.label)
+                logger.exception("The chores of %s failed", app.label)

@@ -20,6 +20,7 @@ from annotate.jobs.models import Job
 from annotate.site.outages import DATABASE_ERRORS, describe_outage
 from annotate.studies.models import Study
 from morphometry.errors import InputError
+from morphometry.progress import Progress, silent
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class Work:
     """A handler's hold on its job."""
 
     job: Job
+    echo: Progress = silent
     _reported_at: float = float("-inf")
 
     @property
@@ -50,6 +52,7 @@ class Work:
 
         Call it as often as is convenient: it writes a few times a second at most.
         """
+        self.echo(done, doing)
         if time.monotonic() - self._reported_at >= PROGRESS_SECONDS:
             self.update(progress=done, message=doing)
             self._reported_at = time.monotonic()
@@ -67,9 +70,10 @@ class Work:
             raise ClaimLostError
 
 
-def run_job(job_id: int) -> None:
+def run_job(job_id: int, echo: Progress = silent) -> None:
     """Run a job now, unless it has been claimed or a twin of it is running."""
     if work := claim(job_id):
+        work.echo = echo
         perform(work)
 
 
@@ -110,7 +114,7 @@ def perform(work: Work) -> None:
             message = f"An unexpected {type(error).__name__}; the server's log has the details."
             _record(work, _ended(Job.State.FAILED, message))
     except KeyboardInterrupt:
-        _record(work, _ended(Job.State.CANCELLED, "Its command was interrupted."))
+        _record(work, another_attempt(job, "Its command was interrupted."))
         raise
 
 

@@ -46,7 +46,7 @@ class SiteCommand(FileCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         prepare_database()
-        with finishing_jobs():
+        with finishing_jobs(self.progress):
             self.run(**options)
 
     def run(self, *args: Any, **options: Any) -> None:

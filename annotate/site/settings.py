@@ -8,6 +8,7 @@ import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
 
+from annotate.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 from annotate.site import services
 from annotate.site.home import data_folder, stored_secret
 from annotate.site.static import folder_version
@@ -71,6 +72,9 @@ INSTALLED_APPS = [
     "allauth.account",
     "allauth.mfa",
     "allauth.socialaccount",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -136,6 +140,10 @@ STATIC_URL = f"/static/{folder_version(ASSETS / 'frontend')}/"
 WHITENOISE_USE_FINDERS = True
 # Libraries' files are not part of that version, so they are not kept for good.
 WHITENOISE_IMMUTABLE_FILE_TEST = r"(?!)" if DEBUG else r"^(?!.*/(drf_|rest_|account/|mfa/))"
+
+# A local folder that stands in for the download of pretrained weights.
+PRETRAINED_WEIGHTS = Path(folder) if (folder := env.str("FIDUCIAL_WEIGHTS", "")) else None
+TRAINING_EFFORT = env.float("FIDUCIAL_TRAINING_EFFORT", 1.0)
 
 EMAIL_CONFIGURED = bool(env.str("EMAIL_URL", ""))
 vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))

@@ -2,7 +2,7 @@ from django.urls import include, path
 
 APPS = [
     *("accounts", "studies", "protocols", "cases", "rounds", "reading"),
-    *("analysis", "learning", "exchange", "jobs", "pacs", "demo"),
+    *("analysis", "learning", "exchange", "jobs", "pacs", "demo", "api"),
 ]
 
 urlpatterns = [

@@ -1,5 +1,5 @@
 from annotate.jobs.sweep import prune_jobs
 
 
-def upkeep() -> None:
+def do_chores() -> None:
     prune_jobs()
