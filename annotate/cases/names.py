@@ -1,0 +1,58 @@
+"""What cases are called."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from annotate.cases.models import Alias, Case
+from annotate.studies.models import Study
+
+_LONGEST = 240
+
+
+def case_ids_by_name(study: Study) -> dict[str, int]:
+    """Every name that a file may use for a case: its own, and its aliases."""
+    return {
+        **dict(Alias.objects.filter(study=study).values_list("name", "case_id")),
+        **dict(study.cases.values_list("name", "pk")),
+    }
+
+
+def case_named(study: Study, name: str) -> Case | None:
+    if case := study.cases.filter(name=name).first():
+        return case
+    alias = Alias.objects.filter(study=study, name=name).select_related("case").first()
+    return alias.case if alias else None
+
+
+def printable(text: str) -> str:
+    """A file's name as it can be stored and shown: macOS and Windows spell accents differently."""
+    return "".join(c if c.isprintable() else "_" for c in unicodedata.normalize("NFC", text))
+
+
+def stem(path: str) -> str:
+    return _tidy(_without_suffix(PurePosixPath(path).name))
+
+
+def repeated_stems(paths: Iterable[str]) -> set[str]:
+    """The stems that occur in more than one folder, as `IM000001` does in a PACS export."""
+    places = {(stem(path), path.rpartition("/")[0]) for path in paths}
+    return {name for name, count in Counter(name for name, _ in places).items() if count > 1}
+
+
+def candidates(path: str, origin: str, *, repeated: bool) -> list[str]:
+    """Names for a file's case, best first."""
+    relative = _without_suffix(path)
+    names = [relative, str(PurePosixPath(origin, relative)), path]
+    return [*([] if repeated else [stem(path)]), *map(_tidy, names)]
+
+
+def _without_suffix(path: str) -> str:
+    # The digits after the last dot of a UID, or of IM.001, are no file type.
+    suffix = PurePosixPath(path).suffix
+    return path if suffix[1:].isdigit() else path.removesuffix(suffix)
+
+
+def _tidy(name: str) -> str:
+    return printable(name).strip()[-_LONGEST:] or "image"

@@ -1,0 +1,47 @@
+"""Removing text that is burnt into a film."""
+
+import math
+from functools import partial
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import F
+
+from annotate.cases import films
+from annotate.cases.models import Case
+from annotate.studies import audit
+from annotate.studies.models import Member
+from morphometry.errors import InputError
+from morphometry.imaging.tiles import build_pyramid
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, in pixels of the stored image."""
+
+
+def black_out(*, case: Case, box: Box, actor: Member | None) -> None:
+    """Overwrite every pixel that the box touches, for good.
+
+    The case keeps its digest, so importing the file again does not bring the text back. A locked
+    study is no obstacle, since a leak must always be removable.
+    """
+    left, top, right, bottom = box
+    if not (0 <= left < right <= case.width and 0 <= top < bottom <= case.height):
+        raise InputError("Drag a rectangle inside the image.")
+    pixels = films.load_pixels(case).copy()
+    pixels[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] = case.darkest
+    file = films.save_file(case, build_pyramid(pixels), ".tiles")
+    with transaction.atomic():
+        unchanged = Case.objects.filter(pk=case.pk, revision=case.revision)
+        if unchanged.update(pyramid_file=file, jpeg_file="", revision=F("revision") + 1):
+            audit.record(case.study, actor, "case.blacked_out", case=case.pk)
+            transaction.on_commit(partial(films.delete_files, case.folder, keep=file))
+            return
+    default_storage.delete(file)
+    raise InputError("Somebody else has just changed this image. Look at it, and try again.")
+
+
+@transaction.atomic
+def clear_burned_in_flag(*, case: Case, actor: Member | None) -> None:
+    """Record that a person has looked, and that no identifying text is left."""
+    Case.objects.filter(pk=case.pk).update(burned_in=False)
+    audit.record(case.study, actor, "case.checked_for_text", case=case.pk)

@@ -1,0 +1,65 @@
+"""Finding cases. What a manager types may be a patient's name or id, so URLs carry it sealed."""
+
+import math
+from base64 import urlsafe_b64encode
+from contextlib import suppress
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.db.models import Q, QuerySet
+from django.db.models.fields.json import KeyTextTransform, KeyTransform, KeyTransformExact
+from django.db.models.lookups import IExact
+from django.utils.crypto import salted_hmac
+
+from annotate.cases import patients
+from annotate.cases.models import Alias, Case
+from annotate.studies.models import Study
+
+SHOW = {
+    "no_scale": ("Without a scale", Q(spacing_source=Case.SpacingSource.NONE)),
+    "detector": ("Scale at the detector", Q(spacing_source=Case.SpacingSource.DETECTOR)),
+    "manual": ("Scale set by hand", Q(spacing_source=Case.SpacingSource.MANUAL)),
+    "burned_in": ("May show identifying text", Q(burned_in=True)),
+    "excluded": ("Excluded", ~Q(exclusion_reason="")),
+    "no_image": ("Without an image", Q(width=0)),
+    **{split: (f"Split: {split}", Q(split=split)) for split in Case.Split.values},
+}
+"""The filters, each with its label."""
+
+
+def find_cases(study: Study, *, text: str = "", show: str = "") -> QuerySet[Case]:
+    """`text` is part of a name or alias, a whole patient id or accession number, or `key=value`."""
+    cases = study.cases.filter(SHOW[show][1] if show in SHOW else Q())
+    if not (text := text.strip()):
+        return cases
+    aliases = Alias.objects.filter(study=study, name__icontains=text).values("case")
+    matches = Q(name__icontains=text) | Q(pk__in=aliases) | patients.identified_by(study, text)
+    return cases.filter(matches | _metadata_is(text))
+
+
+def _metadata_is(text: str) -> Q:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals or not key:
+        return Q()
+    stored = KeyTransform(key.lower().replace(" ", "_"), "metadata")
+    matches = Q(IExact(KeyTextTransform(stored.key_name, "metadata"), value))
+    with suppress(ValueError):
+        if math.isfinite(number := float(value)):
+            matches |= Q(KeyTransformExact(stored, number))
+    return matches
+
+
+def seal(text: str) -> str:
+    return _fernet().encrypt(text.encode()).decode()
+
+
+def unseal(token: str) -> str:
+    """The text in a token; nothing, if this site did not make it."""
+    try:
+        return _fernet().decrypt(token.encode()).decode()
+    except InvalidToken:
+        return ""
+
+
+def _fernet() -> Fernet:
+    key = salted_hmac(__name__, "search", algorithm="sha256").digest()
+    return Fernet(urlsafe_b64encode(key))

@@ -1,0 +1,225 @@
+"""The case table: patients, splits and metadata from a spreadsheet. This module loads pandas."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.db import connection, transaction
+
+from annotate.cases import names, patients
+from annotate.cases.models import Case
+from annotate.learning.schedule import schedule_learning
+from annotate.studies import audit
+from annotate.studies.models import Member, Study
+from morphometry.errors import InputError
+from morphometry.formats import identity
+from morphometry.formats.files import File
+from morphometry.formats.names import quoted, without_image_suffix
+from morphometry.formats.tables import MISSING, Table, read_table
+
+MAX_METADATA_COLUMNS = 200
+MAX_TEXT = 500
+
+_JOINS = ("case", "accession", "patient_id")
+_ALIASES = {
+    **{spelling: key for spelling, key in identity.ALIASES.items() if key == "case"},
+    **dict.fromkeys(("accession_number", "accessionnumber", "accession_no"), "accession"),
+    **dict.fromkeys(("patientid", "mrn"), "patient_id"),
+    **dict.fromkeys(("subject", "subject_id"), "patient"),
+    "gender": "sex",
+    "laterality": "side",
+    "weight_kg": "weight",
+    "age_years": "age",
+}
+_SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "val", "valid"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+# Spelt as the DICOM tags are, so that both sources fall in one row of a cohort table.
+_SPELLINGS = {
+    "sex": {"m": "male", "male": "male", "f": "female", "female": "female"},
+    "side": {"l": "left", "left": "left", "r": "right", "right": "right"},
+}
+_IDENTIFYING = re.compile(
+    r"((patient|pet|owner|client|first|last|given|family|full|sur)_?)?name|owner|client|dob|ssn"
+    r"|(patient_?)?(date_of_birth|birth_?(date|day))|address|post_?code|(tele)?phone|e_?mail"
+    r"|mrn|patientid|nhs_number|microchip"
+)
+# Digits, but neither a code with a leading zero nor a date with dots.
+_QUANTITY = r"(?!0\d|\d+\.\d\d?\.)[-+−]?[\d.,'\s]*\d(?:[eE][-+]?\d+)?"
+
+Metadata = dict[str, str | float]
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int = field(compare=False)
+    key: str = field(compare=False)
+    patient: str
+    split: str
+    metadata: Metadata
+
+
+@dataclass(frozen=True)
+class CaseTable:
+    table: Table
+    join: str
+    """The column that says which cases a row is about."""
+    rows: list[Row]
+    withheld: list[str]
+    """The headers of columns that identify people, and so are not stored."""
+
+
+@dataclass(frozen=True)
+class Applied:
+    cases: int
+    warnings: list[str]
+
+
+def read_case_table(source: Path | File) -> CaseTable:
+    """Check all that can be checked without a study."""
+    table = read_table(source, optional=(*_JOINS, "patient", "split"), aliases=_ALIASES)
+    join = next((column for column in _JOINS if column in table), "case")
+    keys = table.text(join, required=True)
+    labels = table.text("patient" if "patient" in table or join == "patient_id" else "patient_id")
+    others = [column for column in table.columns if column not in (*_JOINS, "patient", "split")]
+    withheld = [column for column in others if _IDENTIFYING.fullmatch(column)]
+    if len(others) > MAX_METADATA_COLUMNS:
+        raise InputError(f"{table.name}: has more than {MAX_METADATA_COLUMNS} columns.")
+    columns = {column: _values(table, column) for column in others if column not in withheld}
+    rows = [
+        Row(
+            number,
+            key,
+            "" if label.lower() in MISSING else label,
+            split,
+            {column: cells[n] for column, cells in columns.items() if cells[n] != ""},
+        )
+        for n, (number, key, label, split) in enumerate(
+            zip(table.rows, keys, labels, table.choices("split", _SPLITS), strict=True)
+        )
+    ]
+    return CaseTable(table, join, rows, [table.headers[column] for column in withheld])
+
+
+def _values(table: Table, column: str) -> list[str | float]:
+    """Numbers if the column holds nothing else, and otherwise text; empty where a cell is."""
+    texts = table.text(column)
+    table.refuse(texts.str.len() > MAX_TEXT, f"a cell is longer than {MAX_TEXT} characters.")
+    given = texts[~texts.str.lower().isin(MISSING)]
+    if len(given) and given.str.fullmatch(_QUANTITY).all():
+        return ["" if math.isnan(value) else value for value in table.numbers(column).tolist()]
+    # In a column of words, "none" is an answer.
+    spellings = _SPELLINGS.get(column, {})
+    blank = MISSING - {"none"}
+    return ["" if t.lower() in blank else spellings.get(t.lower(), t) for t in texts.tolist()]
+
+
+def apply_case_table(*, study: Study, table: CaseTable, actor: Member | None) -> Applied:
+    """Store all of the table or none of it. An empty cell leaves what the case has."""
+    study.require_unlocked()
+    keys = ("study_id", "patient_id_key", "institution_key", "accession_key")
+    cases = study.cases.only("patient_key", "split", "metadata", *keys).in_bulk()
+    institutions = defaultdict(set)
+    for case in cases.values():
+        institutions[case.patient_id_key].add(case.institution_key)
+
+    find = _finder(study, table.join, cases)
+    chosen: dict[int, Row] = {}
+    unmatched = []
+    for row in table.rows:
+        found = find(row.key)
+        if not found:
+            unmatched.append(row.number)
+        if len({case.institution_key for case in found}) > 1:
+            raise table.table.error(row.number, "several institutions use this id. Join by case.")
+        for case in found:
+            earlier = chosen.setdefault(case.pk, row)
+            if earlier != row:
+                cause = f"is about the same case as row {earlier.number}, but differs from it."
+                raise table.table.error(row.number, cause)
+            if row.patient:
+                case.patient_key = _patient_key(study, row.patient, institutions)
+            case.split = row.split or case.split
+            case.metadata |= row.metadata
+    if not chosen:
+        column = quoted(table.table.headers[table.join])
+        raise InputError(f"{table.table.name}: nothing under {column} matches a case of the study.")
+    _refuse_divided_patients(table.table, cases, chosen)
+
+    with transaction.atomic():
+        _write([cases[pk] for pk in chosen])
+        audit.record(study, actor, "cases.table_applied", cases=len(chosen))
+        schedule_learning(study)
+    return Applied(len(chosen), list(_warnings(table, unmatched)))
+
+
+def _finder(study: Study, join: str, cases: dict[int, Case]) -> Callable[[str], list[Case]]:
+    if join != "case":
+        by_key = defaultdict(list)
+        for case in cases.values():
+            by_key[getattr(case, f"{join}_key")].append(case)
+        return lambda text: by_key.get(patients.key_of(join, text), [])
+
+    exact = {name: pk for name, pk in names.case_ids_by_name(study).items() if pk in cases}
+    alike = defaultdict(set)
+    for name, pk in exact.items():
+        alike[_loosely(name)].add(pk)
+
+    def find(text: str) -> list[Case]:
+        bare = without_image_suffix(text.replace("\\", "/"))
+        pk = exact.get(text) or exact.get(bare)
+        found = {pk} if pk else alike.get(_loosely(bare), set())
+        return [cases[pk] for pk in found] if len(found) == 1 else []
+
+    return find
+
+
+def _loosely(name: str) -> str:
+    """A name without what a spreadsheet changes: letter case, and the zeros in front of 001."""
+    return name.lstrip("0") if name.isdigit() else name.casefold()
+
+
+def _patient_key(study: Study, label: str, institutions: dict[str, set[str]]) -> str:
+    """A label that is a DICOM patient id means that patient, whose later films will then join."""
+    id_key = patients.key_of("patient_id", label)
+    known = institutions.get(id_key, set())
+    if len(known) == 1:
+        return patients.dicom_patient_key(id_key, *known)
+    return patients.label_key(study, label)
+
+
+def _refuse_divided_patients(table: Table, cases: dict[int, Case], chosen: dict[int, Row]) -> None:
+    splits = {case.patient_key: case.split for case in cases.values() if case.split}
+    splits |= {c.patient_key: c.split for c in cases.values() if c.split and c.pk not in chosen}
+    for pk, row in chosen.items():
+        case = cases[pk]
+        if case.split and (other := splits[case.patient_key]) != case.split:
+            raise table.error(
+                row.number,
+                f"this patient would be in both {case.split} and {other}, so a model would be "
+                "scored on a patient that it had seen. Give all their films one split.",
+            )
+
+
+def _write(cases: list[Case]) -> None:
+    # bulk_update builds a CASE expression a field, and would hold the write lock far longer.
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            "UPDATE cases_case SET patient_key = %s, split = %s, metadata = %s WHERE id = %s",
+            [(case.patient_key, case.split, json.dumps(case.metadata), case.pk) for case in cases],
+        )
+
+
+def _warnings(table: CaseTable, unmatched: list[int]) -> Iterator[str]:
+    if unmatched:
+        rows = ", ".join(map(str, unmatched[:10])) + (", …" if len(unmatched) > 10 else "")
+        yield f"{table.table.name}: {len(unmatched):,} of the rows match no case ({rows})."
+    if table.withheld:
+        headers = ", ".join(map(quoted, table.withheld))
+        yield f"{table.table.name}: not stored, since they identify people: {headers}."
