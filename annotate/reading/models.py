@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from annotate.cases.models import Case
 from annotate.exchange.models import Import
 from annotate.protocols.models import ProtocolVersion
 from annotate.rounds.models import Assignment, Round
@@ -56,3 +57,29 @@ class Reading(models.Model):
 
     def __str__(self) -> str:
         return f"Reading {self.pk}"
+
+
+class Draft(models.Model):
+    """What a reader has changed and not yet submitted. Nobody else ever sees it."""
+
+    assignment = models.OneToOneField(
+        Assignment, primary_key=True, on_delete=models.CASCADE, related_name="draft"
+    )
+    revision = models.PositiveIntegerField(help_text="Of the reading that it changes; 0 for none.")
+    fields = models.JSONField(
+        default=dict, help_text="By name, such as marks.nasion; null for what was removed."
+    )
+
+    def __str__(self) -> str:
+        return f"Draft of assignment {self.pk}"
+
+
+class Example(models.Model):
+    """A film on which a manager shows readers where each input goes."""
+
+    study = models.OneToOneField(Study, on_delete=models.CASCADE, related_name="example")
+    case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="+")
+    marks = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return f"Example {self.pk}"

@@ -1,0 +1,109 @@
+"""The room, and a reader's list of their own readings."""
+
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from annotate.cases.films import tile_response
+from annotate.reading.access import assignment_or_404
+from annotate.reading.example import example_json
+from annotate.reading.shown import protocol_json, turn_json
+from annotate.reading.submitting import LONGEST_TEXT
+from annotate.rounds.models import Assignment, Round
+from annotate.rounds.queue import next_assignment
+from annotate.rounds.turns import accessible_assignments, open_assignment
+from annotate.rounds.waiting import why_nothing
+from annotate.studies.access import study_view
+from annotate.studies.models import Member, Role
+
+STEPS_BACK = 20
+"""How many cases the room's Previous button can go back through after a reload."""
+
+MODULES = [
+    *("viewer/viewer.js", "viewer/dom.js", "viewer/geometry.js", "viewer/view.js"),
+    *("viewer/pyramid.js", "viewer/painter.js", "viewer/tone.js", "viewer/gestures.js"),
+    *("viewer/shortcuts.js", "viewer/toolbar.js", "viewer/scale-bar.js", "viewer/shapes.js"),
+    *("viewer/editor.js", "viewer/editor-keys.js", "viewer/editor-layer.js"),
+    *("viewer/editor-tool.js", "viewer/input-list.js", "viewer/readers-overlay.js"),
+    *("viewer/schematic.js", "viewer/throttle.js"),
+    *("room/desk.js", "room/draft.js", "room/clock.js", "room/server.js"),
+    *("room/questions.js", "room/values.js", "room/dialogs.js"),
+]
+"""All that room.js imports. Named in the page, they load at once and not level by level."""
+
+
+@never_cache
+@study_view(Role.READER)
+@require_safe
+def room(request: HttpRequest, member: Member) -> HttpResponse:
+    if assignment := next_assignment(reader=member):
+        return _room(request, assignment)
+    context = {
+        "reason": why_nothing(member),
+        "can_revise": _finished(member).exists(),
+        "concordances": member.study.rounds.filter(
+            purpose=Round.Purpose.CONCORDANCE, assignments__reader=member
+        ).distinct(),
+    }
+    return TemplateResponse(request, "reading/nothing.html", context)
+
+
+@never_cache
+@study_view()
+@require_safe
+def assignment(request: HttpRequest, member: Member, token: UUID) -> HttpResponse:
+    return _room(request, assignment_or_404(member, token))
+
+
+@study_view()
+@require_safe
+def tile(
+    request: HttpRequest, member: Member, token: UUID, level: int, column: int, row: int
+) -> HttpResponseBase:
+    return tile_response(assignment_or_404(member, token).case, level, column, row)
+
+
+@study_view(Role.READER, Role.ADJUDICATOR)
+@require_safe
+def history(request: HttpRequest, member: Member) -> HttpResponse:
+    finished = _finished(member).select_related("round")
+    page = Paginator(finished, 50).get_page(request.GET.get("page"))
+    return TemplateResponse(request, "reading/history.html", {"page": page})
+
+
+def _finished(member: Member) -> QuerySet[Assignment]:
+    """What a member can still revise, in the reverse of the order in which it was served."""
+    states = [Assignment.State.SUBMITTED, Assignment.State.SKIPPED]
+    return accessible_assignments(member).filter(state__in=states).order_by("-pk")
+
+
+def _room(request: HttpRequest, assignment: Assignment) -> TemplateResponse:
+    member, round_ = assignment.reader, assignment.round
+    study = member.study
+    open_assignment(assignment)
+    adjudicating = round_.purpose == Round.Purpose.ADJUDICATION
+    way_out = "rounds:adjudication" if adjudicating else "reading:room"
+    queue = "reading:next_to_adjudicate" if adjudicating else "reading:next"
+    recent = _finished(member).filter(round=round_).values_list("token", flat=True)[:STEPS_BACK]
+    data = {
+        "protocol": protocol_json(study),
+        "example": example_json(study),
+        "turn": turn_json(assignment),
+        "finished": [reverse("reading:assignment", args=[study.slug, t]) for t in recent][::-1],
+        "count": member.assignments.filter(state=Assignment.State.SUBMITTED).count(),
+        "room": reverse(way_out, args=[study.slug]),
+        "next": reverse(queue, args=[study.slug]),
+    }
+    context = {
+        "data": data,
+        "modules": MODULES,
+        "longest_text": LONGEST_TEXT,
+        "reasons": [entry.label for entry in study.protocol.exclusions if not entry.when],
+    }
+    return TemplateResponse(request, "reading/room.html", context)
