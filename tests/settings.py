@@ -15,4 +15,5 @@ from annotate.site.settings import DATABASES, HOME  # noqa: E402
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-CELERY_BROKER_URL = "memory://"
+if not os.environ.get("REDIS_URL"):
+    BROKER_URL = "memory://"
