@@ -26,7 +26,7 @@ class ModelVersion(models.Model):
     )
     weights = models.FileField(max_length=255, blank=True)
     trained_on = models.ManyToManyField(Case, blank=True, related_name="trained_models")
-    card = models.JSONField(default=dict, help_text="How it was trained and how it scored.")
+    card = models.JSONField(default=dict, help_text="A `cards.Card`; empty for an outside model.")
     created_at = models.DateTimeField(auto_now_add=True)
     withdrawn_at = models.DateTimeField(null=True, blank=True)
 
@@ -41,6 +41,37 @@ class ModelVersion(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def can_suggest(self) -> bool:
+        return bool(self.weights)
+
+
+class Trial(models.Model):
+    """A suggestion for a case that was held out, made to score a version.
+
+    In cross-validation it comes from the fold that left the case's patient out.
+    """
+
+    class Role(models.TextChoices):
+        CROSS_VALIDATION = "cross_validation", "cross-validation"
+        VALIDATION = "validation", "validation cases"
+        TEST = "test", "test cases"
+
+    model_version = models.ForeignKey(ModelVersion, on_delete=models.CASCADE, related_name="trials")
+    case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="+")
+    role = models.CharField(max_length=20, choices=Role)
+    marks = models.JSONField()
+    reference = models.JSONField(help_text="The blind consensus when the trial was made.")
+    error = models.FloatField(help_text="The mean over its marks, as a share of the diagonal.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["model_version", "case"], name="one_trial_per_case")
+        ]
+
+    def __str__(self) -> str:
+        return f"Trial {self.pk}"
 
 
 class SuggestionQuerySet(models.QuerySet["Suggestion"]):
@@ -61,6 +92,7 @@ class Suggestion(models.Model):
     )
     flags = models.JSONField(default=list, help_text="Why it needs a careful look, in words.")
     usefulness = models.FloatField(default=0, help_text="Assisted rounds serve the highest first.")
+    embedding = models.JSONField(default=list, help_text="Close for similar films.")
     seconds = models.FloatField(null=True, blank=True)
     source = models.ForeignKey(
         Import, null=True, blank=True, on_delete=models.CASCADE, related_name="suggestions"

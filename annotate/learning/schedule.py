@@ -1,9 +1,42 @@
-"""Asking for the loop to look at a study."""
+"""Asking for the jobs that train and suggest, without importing them."""
 
+from django.db.models import QuerySet
+
+from annotate.jobs.models import Job
 from annotate.jobs.queue import enqueue
+from annotate.learning.models import ModelVersion
 from annotate.studies.models import Study
+
+TRAIN = "annotate.learning.training.train"
+TEST = "annotate.learning.training.test"
 
 
 def schedule_learning(study: Study) -> None:
     """Call when a study gains cases, consensus or an assisted round: it may be time to train."""
-    enqueue("annotate.learning.loop.advance", title="Checking on the model", study=study)
+    enqueue("annotate.learning.loop.advance", title="Checking on the model", study=study, delay=2)
+
+
+def schedule_training(study: Study, kind: str, **options: int) -> Job:
+    title = f"Training a {kind} model"
+    return enqueue(TRAIN, title=title, study=study, queue=Job.Queue.TRAINING, kind=kind, **options)
+
+
+def schedule_test(version: ModelVersion) -> Job:
+    return enqueue(
+        TEST,
+        title=f"Scoring {version} on the test cases",
+        study=version.study,
+        queue=Job.Queue.TRAINING,
+        number=version.number,
+    )
+
+
+def schedule_suggestions(study: Study) -> Job:
+    # Not the `suggesting` queue: that is kept free for somebody who is waiting on one film.
+    handler = "annotate.learning.suggesting.suggest"
+    return enqueue(handler, title="Making suggestions", study=study, queue=Job.Queue.TRAINING)
+
+
+def model_jobs(study: Study) -> QuerySet[Job]:
+    """A study's trainings, tests and batches of suggestions."""
+    return study.jobs.filter(queue=Job.Queue.TRAINING)

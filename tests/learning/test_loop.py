@@ -1,0 +1,91 @@
+import pytest
+
+from annotate.jobs.queue import cancel
+from annotate.learning import loop, schedule, training
+from annotate.learning.versions import make_current
+from annotate.rounds.queue import next_assignment
+from morphometry.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("labelled", "milestone"), [(0, 0), (1, 1), (4, 2), (5, 5), (19, 10), (49, 20), (730, 500)]
+)
+def test_milestones(labelled, milestone):
+    assert loop.milestone(labelled) == milestone
+
+
+def test_one_reading_is_enough_to_pre_fill_a_campaign(campaign):
+    campaign.study.rounds.update(blind_share=0)
+    campaign.film()
+    campaign.label(x=30)
+    campaign.work()
+    assignment = next_assignment(reader=campaign.reader)
+    assert assignment.mode == "assisted"
+    assert assignment.suggestion.marks["wrist"]["points"] == [[30, 20]]
+    assert campaign.current.card["scores"] == {}
+
+
+def test_it_retrains_at_milestones_only(campaign):
+    for _ in range(6):
+        campaign.label()
+        campaign.work()
+    versions = campaign.study.model_versions.order_by("number")
+    assert [version.card["films"] for version in versions] == [1, 2, 5]
+    assert campaign.current.number == 3
+
+
+def test_a_blind_study_does_not_train_unasked(lab):
+    lab.label(2)
+    lab.work()
+    assert lab.current is None
+
+
+def test_the_most_doubtful_case_is_served_first_and_flagged(campaign):
+    campaign.study.rounds.update(blind_share=0)
+    cases = [campaign.film(doubt=doubt) for doubt in (0.5, 2.5, 1.0)]
+    campaign.label()
+    campaign.work()
+    suggestion = next_assignment(reader=campaign.reader).suggestion
+    assert suggestion.case == cases[1]
+    assert "unsure" in suggestion.flags[0]
+    assert campaign.current.suggestions.get(case=cases[0]).flags == []
+
+
+def test_a_failed_training_says_why_keeps_the_model_and_is_not_repeated(campaign, monkeypatch):
+    campaign.label()
+    campaign.work()
+
+    def offline(*args, **options):
+        raise InputError("The pretrained weights could not be downloaded.")
+
+    monkeypatch.setattr(training, "fit", offline)
+    for _ in range(2):
+        campaign.label()
+        campaign.work(may_fail=True)
+    failed = campaign.study.jobs.get(state="failed")
+    assert "could not be downloaded" in failed.message
+    assert campaign.current.number == 1
+
+
+def test_a_training_that_is_cancelled_midway_stores_nothing(campaign, monkeypatch, settings):
+    fit = training.fit
+
+    def cancelled_while_fitting(*args, **options):
+        model = fit(*args, **options)
+        cancel(campaign.study.jobs.get(handler=schedule.TRAIN))
+        return model
+
+    monkeypatch.setattr(training, "fit", cancelled_while_fitting)
+    campaign.label()
+    campaign.work()
+    assert not campaign.study.model_versions.exists()
+    assert not list(settings.MEDIA_ROOT.rglob("*.safetensors"))
+
+
+def test_rolling_back_makes_an_earlier_version_current(campaign):
+    for _ in range(2):
+        campaign.label()
+        campaign.work()
+    make_current(version=campaign.study.model_versions.get(number=1), actor=campaign.manager)
+    campaign.work()
+    assert campaign.current.number == 1

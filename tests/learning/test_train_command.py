@@ -1,0 +1,63 @@
+import pytest
+from django.core.management import CommandError, call_command
+
+
+def train(lab, *options):
+    call_command("train", lab.study.slug, *options)
+    return lab.study.model_versions.latest("number")
+
+
+def test_validation_cases_score_it_and_test_cases_give_the_reported_score(lab, capsys):
+    lab.label(2, x=20, split="train")
+    lab.label(4, x=24, split="validation")
+    lab.label(3, x=30, split="test")
+    version = train(lab)
+    scores = version.card["scores"]
+    assert (scores["validation"]["mean"], scores["validation"]["unit"]) == (2, "mm")
+    assert (scores["test"]["mean"], scores["test"]["cases"]) == (5, 3)
+    assert version.trained_on.count() == 2
+    assert "test cases (3): 5.00 mm" in capsys.readouterr().out
+
+
+def test_a_worse_model_is_kept_but_not_made_current(lab):
+    lab.label(2, x=20, split="train")
+    lab.label(4, x=20, split="validation")
+    first = train(lab)
+    lab.label(2, x=60, split="train")
+    second = train(lab)
+    assert lab.current == first
+    assert second.card["verdict"].startswith("Worse than quick v1 on 4")
+
+
+def test_test_cases_have_no_say_in_promotion(lab):
+    lab.label(2, x=20, split="train")
+    lab.label(4, x=40, split="validation")
+    lab.label(6, x=20, split="test")
+    train(lab)
+    lab.label(2, x=60, split="train")
+    assert train(lab) == lab.current
+
+
+def test_all_makes_even_a_worse_model_current(lab):
+    lab.label(4, x=20, split="validation")
+    lab.label(2, x=20, split="train")
+    train(lab)
+    lab.label(2, x=60, split="train")
+    version = train(lab, "--all")
+    assert (version, version.card["films"]) == (lab.current, 8)
+
+
+def test_a_small_study_is_scored_by_cross_validation(lab):
+    lab.label(9)
+    version = train(lab)
+    assert version.card["films"] == version.card["scores"]["cross_validation"]["cases"] == 9
+
+
+def test_a_validation_study_refuses(make_lab):
+    with pytest.raises(CommandError, match="never trains"):
+        train(make_lab("validation"))
+
+
+def test_a_study_without_readings_refuses(lab):
+    with pytest.raises(CommandError, match="nothing to learn from"):
+        train(lab)
