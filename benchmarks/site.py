@@ -107,7 +107,7 @@ class Site:
             if process.poll() is not None:
                 raise RuntimeError(f"The site did not start:\n{self.log.read_text()[-3000:]}")
             with suppress(OSError):
-                return self.client().call("GET", "/accounts/login/").ok
+                return self.client().call("GET", "/accounts/login/", allow_redirects=False).ok
             return False
 
         try:

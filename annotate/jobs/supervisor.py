@@ -8,6 +8,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 
 from django.apps import apps
 from django.db import connection
@@ -28,8 +29,8 @@ CHORES_SECONDS = 600
 class Supervisor:
     """Holds at most one worker process per queue. Workers leave by themselves when idle."""
 
-    def __init__(self, queues: Collection[str]) -> None:
-        self.queues = queues
+    def __init__(self, queues: Collection[str], alive_file: Path | None = None) -> None:
+        self.queues, self.alive_file = queues, alive_file
         self.workers: dict[str, BaseProcess] = {}
         self.stopping = threading.Event()
         self.started_at: dict[str, float] = {}
@@ -66,6 +67,8 @@ class Supervisor:
                 self.attentive_since = now
             recover_jobs(trust_silence=now - self.attentive_since > STALE_AFTER.total_seconds() / 2)
             self.swept_at = now
+            if self.alive_file:
+                self.alive_file.touch()
         unattended = Job.objects.ready().filter(queue__in=set(self.queues) - set(self.workers))
         for queue in unattended.values_list("queue", flat=True).distinct():
             # A worker that cannot even start must not take the whole processor trying.

@@ -7,6 +7,7 @@ import webbrowser
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from granian import Granian
@@ -50,7 +51,12 @@ class Command(FileCommand):
         os.environ["FIDUCIAL_ALLOWED_HOSTS"] = ",".join(hosts)
         if certificate or host not in network.LOOPBACK_NAMES:
             os.environ["FIDUCIAL_PUBLIC_URL"] = url
-        if url.startswith("http:") and host not in network.LOOPBACK_NAMES:
+        if url.startswith("https:") and not (certificate or settings.ALLAUTH_TRUSTED_PROXY_COUNT):
+            raise InputError(
+                f"Nothing serves HTTPS for {url}. Set FIDUCIAL_PROXIES=1 behind a proxy that does, "
+                "or give --certificate."
+            )
+        if url.startswith("http:") and urlsplit(url).hostname not in network.LOOPBACK_NAMES:
             self.stderr.write(
                 "Passwords and films will cross the network unencrypted; use --share."
             )
