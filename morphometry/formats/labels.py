@@ -8,14 +8,12 @@ from io import BytesIO
 from pathlib import Path, PurePosixPath
 
 from morphometry.errors import InputError
-from morphometry.formats import landmarks, measurements
 from morphometry.formats.documents import load
 from morphometry.formats.files import File
 from morphometry.formats.names import IMAGE_SUFFIXES
 from morphometry.formats.records import Context, Record
 from morphometry.formats.registry import FORMATS
 from morphometry.formats.rows import LANDMARK_COLUMNS
-from morphometry.formats.tables import read_table
 from morphometry.imaging.sources import archive_sources, is_archive
 
 _SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".json", ".xml", ".tps", ".dcm"})
@@ -94,6 +92,10 @@ def _may_hold_labels(name: str) -> bool:
 
 
 def _read_table(file: File, context: Context) -> Iterator[Record]:
+    # Only tables need pandas, which is slow to load.
+    from morphometry.formats import landmarks, measurements
+    from morphometry.formats.tables import read_table
+
     known = (*LANDMARK_COLUMNS, *measurements.REQUIRED)
     table = read_table(file, optional=known, aliases=landmarks.LANDMARK_ALIASES)
     if "x" not in table and ("measurement" in table or "value" in table):

@@ -56,6 +56,10 @@ def landmark_frame(table: Table) -> pd.DataFrame:
     frame["radius"] = table.numbers("radius").where(visible)
     table.refuse(frame["radius"] <= 0, "radius is {radius}, but must be above zero.")
     frame["origin"] = table.choices("origin", get_args(Origin), "placed")
+    if "origin" in table and "mode" not in table:
+        readings = [frame[column] for column in IDENTITY]
+        suggested = (frame["origin"] != "placed").groupby(readings, observed=True).transform("any")
+        frame["mode"] = pd.Categorical(np.where(suggested, "assisted", "blind"))
     frame["uncertainty"] = table.numbers("uncertainty")
     table.refuse(frame["uncertainty"] < 0, "uncertainty is {uncertainty}, but cannot be negative.")
     if "source" not in table and frame["uncertainty"].notna().any():

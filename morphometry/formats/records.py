@@ -56,10 +56,13 @@ class Record:
     size: tuple[int, int] | None = None
     """The width and height of the image that was labelled, where a file says."""
 
-    def error(self, cause: str, key: str = "") -> InputError:
-        """An error that names the record's place, or that of its mark or value `key`."""
+    def place(self, key: str = "") -> str:
+        """Where in its file the record is, or its mark or value `key`."""
         row = self.rows and (self.rows.get(key) or min(self.rows.values()))
-        return InputError(f"{self.where}, row {row}: {cause}" if row else f"{self.where}: {cause}")
+        return f"{self.where}, row {row}" if row else self.where
+
+    def error(self, cause: str, key: str = "") -> InputError:
+        return InputError(f"{self.place(key)}: {cause}")
 
     def add(self, key: str, mark: Mark) -> None:
         if key in self.marks:
