@@ -35,7 +35,7 @@ class ProtocolError(InputError):
 class Source:
     """A file's content. Every scalar is still text, so that a choice named `no` stays one."""
 
-    data: Plain
+    data: dict[str, Plain]
     lines: Mapping[Location, int]
 
     def error(self, location: Location, cause: str) -> ProtocolError:
@@ -73,7 +73,7 @@ def read_source(text: str) -> Source:
     if not isinstance(root, yaml.MappingNode):
         raise ProtocolError("a protocol starts with “name:” and “landmarks:”.", 1)
     lines: dict[Location, int] = {(): root.start_mark.line + 1}
-    return Source(_plain(root, (), lines), lines)
+    return Source(_fields(root, (), lines), lines)
 
 
 def suggest(name: str, known: list[str]) -> str:
@@ -103,6 +103,10 @@ def _plain(node: yaml.Node, location: Location, lines: dict[Location, int]) -> P
             {(*location, i): item.start_mark.line + 1 for i, item in enumerate(node.value)}
         )
         return [_plain(item, (*location, i), lines) for i, item in enumerate(node.value)]
+    return _fields(node, location, lines)
+
+
+def _fields(node: yaml.Node, location: Location, lines: dict[Location, int]) -> dict[str, Plain]:
     fields: dict[str, Plain] = {}
     for name, value in node.value:
         line = name.start_mark.line + 1
@@ -140,3 +144,21 @@ def _explain(fault: ErrorDetails) -> str:
 def _field_names() -> list[str]:
     schema = Document.model_json_schema()
     return [name for part in (schema, *schema["$defs"].values()) for name in part["properties"]]
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes as people do: lists indented, and no quotes, since every scalar is read as text."""
+
+    yaml_implicit_resolvers: dict[object, object] = {}
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)
+
+
+def write_source(data: Mapping[str, object]) -> str:
+    """The text that `read_source` reads as `data`."""
+    sections = (
+        yaml.dump({name: value}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=96)
+        for name, value in data.items()
+    )
+    return "".join(f"\n{text}" if text.count("\n") > 3 else text for text in sections)
