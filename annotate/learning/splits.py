@@ -65,6 +65,12 @@ def partition(study: Study, *, use_all: bool = False) -> Partition:
     return drawn if enough else _divide(labelled, declared)
 
 
+def splits_by_patient(study: Study) -> dict[str, str]:
+    """Every patient's split, as training takes it once the study is large enough to draw."""
+    patients = study.cases.values_list("patient_key", flat=True).distinct()
+    return {patient: _drawn(patient) for patient in patients} | _declared_splits(study)
+
+
 def count_labelled(study: Study) -> int:
     """The cases with a consensus, bar those that the case table keeps for testing."""
     return _consensuses(study).filter(preferred=True).exclude(case__split=Split.TEST).count()
