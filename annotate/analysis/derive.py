@@ -26,7 +26,7 @@ from morphometry.agreement.derivation import (
 )
 from morphometry.progress import Progress, silent
 
-CHANGES_PER_BATCH = 200
+CHANGES_PER_BATCH = 100
 """Few enough that writing a batch keeps readers waiting for SQLite's lock only briefly."""
 VISIBILITY_DISAGREEMENT = 1.0
 """The score of a landmark that only some readers could see: that of a clear misplacement."""

@@ -7,6 +7,9 @@ from annotate.cases.models import Case
 from annotate.jobs.queue import enqueue
 from annotate.studies.models import Study
 
+BURST_SECONDS = 2
+"""The job waits this long, so that one run serves every save in that time."""
+
 
 def schedule_refresh(study: Study, case_id: int | None = None) -> None:
     """Call in the transaction that stores readings. Many calls share one job.
@@ -28,4 +31,9 @@ def invalidate(study: Study, cases: QuerySet[Case]) -> None:
 
 
 def _enqueue(study: Study) -> None:
-    enqueue("annotate.analysis.derive.refresh", title="Computing measurements", study=study)
+    enqueue(
+        "annotate.analysis.derive.refresh",
+        title="Computing measurements",
+        study=study,
+        delay=BURST_SECONDS,
+    )

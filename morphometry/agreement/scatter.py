@@ -14,7 +14,7 @@ _SDS_HOLDING_95 = math.sqrt(-2 * math.log(0.05))
 
 
 @dataclass(frozen=True)
-class RadialError:
+class Distances:
     unit: str
     points: int
     mean_radial_error: float | None
@@ -41,7 +41,7 @@ class Ellipse:
     reason: str | None = None
 
 
-def radial_error(distances: Floats, unit: str) -> RadialError:
+def radial_error(distances: Floats, unit: str) -> Distances:
     """Summarise distances from a reference, leaving out NaN."""
     found = distances[~np.isnan(distances)]
     within: dict[str, float | None] = {
@@ -52,8 +52,8 @@ def radial_error(distances: Floats, unit: str) -> RadialError:
     }
     if not found.size:
         reason = "No case has this from two sources."
-        return RadialError(unit, 0, None, None, None, None, within, reason)
-    return RadialError(
+        return Distances(unit, 0, None, None, None, None, within, reason)
+    return Distances(
         unit=unit,
         points=found.size,
         mean_radial_error=float(found.mean()),

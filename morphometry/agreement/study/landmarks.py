@@ -9,7 +9,7 @@ from morphometry.agreement.intervals import Booleans, mean_over
 from morphometry.agreement.median import Floats
 from morphometry.agreement.outlines import Overlap
 from morphometry.agreement.ratings import arrange
-from morphometry.agreement.scatter import Ellipse, RadialError, ellipse_of, radial_error
+from morphometry.agreement.scatter import Ellipse, Distances, ellipse_of, radial_error
 from morphometry.agreement.study.table import StudyTable, commonest_first
 from morphometry.protocols import Input
 
@@ -33,7 +33,7 @@ class MeanOverlap:
 
 
 @dataclass(frozen=True)
-class Landmark(RadialError):
+class Landmark(Distances):
     """For a line or an outline, the radial error is the mean distance between the two paths."""
 
     label: str

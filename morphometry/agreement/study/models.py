@@ -10,7 +10,7 @@ from morphometry.agreement.icc import Reliability, icc_of
 from morphometry.agreement.intervals import Booleans, among
 from morphometry.agreement.median import Floats
 from morphometry.agreement.ratings import arrange
-from morphometry.agreement.scatter import RadialError, radial_error
+from morphometry.agreement.scatter import Distances, radial_error
 from morphometry.agreement.study.comparisons import compare_sides
 from morphometry.agreement.study.landmarks import MeanOverlap, mean_overlap
 from morphometry.agreement.study.sources import CONSENSUS, Side, Source, model_label
@@ -27,7 +27,7 @@ class ModelMeasurement:
 
 
 @dataclass(frozen=True)
-class ModelLandmark(RadialError):
+class ModelLandmark(Distances):
     label: str
     equivalence: Equivalence | None = None
     overlap: MeanOverlap | None = None
