@@ -1,0 +1,1 @@
+"""Statistics put into words, tables and figures, as a `document.Section` list of plain data."""

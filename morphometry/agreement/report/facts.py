@@ -1,0 +1,61 @@
+"""How a study was run: what its numbers alone cannot tell."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from morphometry.agreement.report.study_plots import Film
+
+
+class RoundFacts(NamedTuple):
+    number: int
+    mode: str
+    cases: int
+    readers: int
+    readings: int
+    imported: int
+    """How many of its readings came from files, whose blinding nobody enforced."""
+    randomised: bool = False
+
+
+class ModelFacts(NamedTuple):
+    description: str
+    unscored: int = 0
+    """The cases left out because the model learned from their patients."""
+    internal: str = ""
+    """How it scored in the study that trained it, as a sentence."""
+
+
+@dataclass(frozen=True)
+class Flow:
+    screened: int
+    excluded: Mapping[str, int] = field(default_factory=dict)
+    """By reason."""
+    concordance: int = 0
+
+    @property
+    def included(self) -> int:
+        return self.screened - sum(self.excluded.values()) - self.concordance
+
+
+@dataclass(frozen=True)
+class Facts:
+    software: str
+    protocol: str
+    flow: Flow
+    rounds: Sequence[RoundFacts] = ()
+    simulated: bool = False
+    plan: str = ""
+    """The sample size calculation, as a sentence."""
+    planned_cases: int = 0
+    scales: Mapping[str, int] = field(default_factory=dict)
+    """How many of the cases that were read have their scale from each source."""
+    days_between: Sequence[float] = ()
+    """Between a reader's successive blind readings of a case, where both were made here."""
+    unblinded: Mapping[str, int] = field(default_factory=dict)
+    """Each reader who saw results early, with the blind readings that they made afterwards."""
+    concordance_readers: int = 0
+    adjudicated: int = 0
+    skipped: int = 0
+    models: Mapping[str, ModelFacts] = field(default_factory=dict)
+    film: Callable[[str], Film | None] = lambda case: None

@@ -1,0 +1,173 @@
+"""The methods paragraph and the GRRAS checklist, from what really happened."""
+
+import statistics
+from collections.abc import Iterator
+
+from morphometry.agreement.equivalence import MARGIN
+from morphometry.agreement.report.document import Section, Table, Text
+from morphometry.agreement.report.facts import Facts
+from morphometry.agreement.report.reliability import ICC_IN_FULL
+from morphometry.agreement.report.wording import counted, listed
+from morphometry.agreement.study.analysis import Statistics, StudyAgreement
+
+_YOURS = "For the authors to write."
+
+
+def methods_section(stats: Statistics, facts: Facts) -> Section:
+    parts = (_material(stats, facts), _reading(stats, facts), _analysis(stats))
+    note = "Written from the study's records. Add the setting and the readers' experience."
+    return Section("Methods", [*(Text(" ".join(part)) for part in parts), Text(note, "note")])
+
+
+def checklist_section(stats: Statistics, facts: Facts) -> Section:
+    """The 15 items of Kottner and others (2011), J Clin Epidemiol 64:96."""
+    repeated = any(result.intra for result in stats.measurements.values())
+    kinds = "Inter-rater and intra-rater" if repeated else "Inter-rater"
+    blind = (
+        f"{counted(len(stats.readers), 'reader')}, {counted(stats.cases, 'case')} and "
+        f"{counted(stats.readings, 'blind reading')}."
+    )
+    described = [*stats.cohort.numbers, *stats.cohort.categories]
+    cohort = (
+        f"{listed(described)}: see Cohort." if described else "no characteristics are recorded."
+    )
+    items = [
+        ("Title or abstract says what was studied", f"{kinds} reliability and agreement. {_YOURS}"),
+        ("The measuring method is described", f"The protocol {facts.protocol}: see Methods."),
+        ("The population of subjects", _YOURS),
+        ("The population of raters", _YOURS),
+        ("What is known already, and why this study", _YOURS),
+        ("How the sample size was chosen", facts.plan or f"None was recorded. {_YOURS}"),
+        ("How subjects and raters were sampled", f"The flow chart gives the exclusions. {_YOURS}"),
+        ("The rating process: intervals, information, blinding", "See Methods."),
+        ("Whether ratings were independent", " ".join(_blinding(stats, facts)) or _YOURS),
+        ("The statistical analysis", "See Methods."),
+        ("The actual numbers of raters, subjects and ratings", blind),
+        (
+            "The raters' and subjects' characteristics",
+            f"Subjects: {cohort} Raters: {_YOURS.lower()}",
+        ),
+        ("Estimates with their uncertainty", "See each measurement."),
+        (
+            "What the results mean in practice",
+            f"Set each MDC95 beside what matters clinically. {_YOURS}",
+        ),
+        ("Detailed results are available", "tables.xlsx and statistics.json, with this report."),
+    ]
+    rows = [[f"{number}. {item}", answer] for number, (item, answer) in enumerate(items, start=1)]
+    title = "Guidelines for Reporting Reliability and Agreement Studies"
+    return Section(
+        "GRRAS checklist", [Table(title, ["Item", "In this study"], rows, sheet="GRRAS")]
+    )
+
+
+def _material(stats: Statistics, facts: Facts) -> Iterator[str]:
+    flow, cohort = facts.flow, stats.cohort
+    if facts.simulated:
+        yield "The films and the readers of this study are simulated."
+    read = f"{counted(cohort.films, 'film')} of {counted(cohort.patients, 'patient')}"
+    reasons = listed(f"{reason}: {count:,}" for reason, count in flow.excluded.items())
+    left = [f"{sum(flow.excluded.values()):,} were excluded ({reasons})"] if reasons else []
+    left += [f"{flow.concordance:,} were set aside for concordance training"] * bool(
+        flow.concordance
+    )
+    if unread := flow.included - cohort.films:
+        left.append(f"{unread:,} were not read")
+    if left:
+        yield f"Of {counted(flow.screened, 'radiograph')}, {listed(left)}, which left {read}."
+    else:
+        yield f"The study comprised {read}, and none was excluded."
+    if facts.plan:
+        yield facts.plan
+    yield f"Measurements followed the protocol {facts.protocol}, in {facts.software}."
+    if facts.scales:
+        sources = "; ".join(f"{name} in {counted(n, 'film')}" for name, n in facts.scales.items())
+        yield f"Scale: {sources}."
+
+
+def _reading(stats: Statistics, facts: Facts) -> Iterator[str]:
+    if facts.concordance_readers:
+        yield f"{counted(facts.concordance_readers, 'reader')} trained on separate cases."
+    for each in facts.rounds:
+        how = "blind" if each.mode == "blind" else "starting from a model's suggestions"
+        who = counted(each.readers, "reader")
+        if each.readings == each.readers * each.cases:
+            did = f"{who} {'each ' * (each.readers > 1)}read {counted(each.cases, 'case')}"
+        else:
+            did = f"{who} made {counted(each.readings, 'reading')} of {counted(each.cases, 'case')}"
+        drawn = ", on cases allocated at random" * each.randomised
+        yield f"In round {each.number}, {did}, {how}{drawn}."
+    if days := facts.days_between:
+        yield (
+            f"A reader read a case again after a median of {statistics.median(days):.0f} days "
+            f"(range {int(min(days))} to {max(days):.0f})."
+        )
+    yield from _blinding(stats, facts)
+    if facts.skipped:
+        yield f"Readers skipped a case {counted(facts.skipped, 'time')}."
+    if facts.adjudicated:
+        yield (
+            f"An adjudicator set the reference in {counted(facts.adjudicated, 'case')}; "
+            "those readings are not part of the reliability estimates."
+        )
+    if stats.assisted:
+        yield "Assisted readings were analysed apart from blind ones."
+
+
+def _blinding(stats: Statistics, facts: Facts) -> Iterator[str]:
+    imported = sum(each.imported for each in facts.rounds if each.mode == "blind")
+    if stats.readings > imported:
+        yield (
+            "In blind reading each reader had their own random order, and the software withheld "
+            "other readings, their own earlier ones, suggestions, names, metadata and values."
+        )
+    if imported:
+        yield (
+            f"{'All the' if imported == stats.readings else f'{imported:,} of the'} blind readings "
+            "were imported, so the software did not enforce their blinding."
+        )
+    for name, after in facts.unblinded.items():
+        yield f"{name} was unblinded to the results, and then made {counted(after, 'blind reading')}."
+
+
+def _analysis(stats: Statistics) -> Iterator[str]:
+    results: list[StudyAgreement] = list(stats.measurements.values())
+    results += stats.assisted.measurements.values() if stats.assisted else []
+    estimates = [e for r in results for e in (r.inter, r.intra) if e and e.icc is not None]
+    if estimates:
+        names = {"anova": "analysis of variance", "reml": "restricted maximum likelihood"}
+        used = [name for key, name in names.items() if any(e.method == key for e in estimates)]
+        fitted = " where data were complete, and otherwise by ".join(used)
+        yield f"Reliability is the intraclass correlation (ICC; {ICC_IN_FULL}), estimated by {fitted}."
+        if any(result.intra for result in results):
+            yield (
+                "Repeated readings gave variance components for case, reader, their interaction "
+                "and error, and from them inter-rater and intra-rater ICCs."
+            )
+        yield (
+            "Its F-based 95% confidence interval, which applies to these readers, was graded after "
+            "Koo and Li (below 0.5 poor, to 0.75 moderate, to 0.9 good, then excellent); a "
+            "generalised pivotal interval is given for readers in general. The standard error of "
+            "measurement (SEM) comes from the variance components, and the minimal detectable "
+            "change is 1.96 × √2 × SEM. Agreement is given as Bland and Altman's bias and 95% limits."
+        )
+    if any(r.cases and (r.classes or r.thresholds) for r in results):
+        yield (
+            "Classes were compared with Cohen's kappa (weighted on the declared scale), Fleiss' "
+            "kappa and Krippendorff's alpha; proportions have Wilson intervals."
+        )
+    if stats.all_points.points:
+        yield (
+            "A landmark's error is its distance from the consensus: the midpoint of two readers, "
+            "or the geometric median of more."
+        )
+    if stats.cohort.patients < stats.cohort.films:
+        yield "Intervals were widened by the design effect of having several films of one patient."
+    if any(score.cases for score in stats.models.values()):
+        yield (
+            "Models were scored against blind readings, leaving out patients that they are known "
+            "to have learned from. A model counted as interchangeable with a reader if its root "
+            f"mean square difference from readers was shown to be at most {MARGIN:g} times that "
+            "between readers (individual equivalence, after Obuchowski)."
+        )
+    yield "No outlier was removed, and no p value was adjusted for multiple comparisons."

@@ -1,0 +1,170 @@
+"""What a report says of models, and of assisted reading."""
+
+from collections.abc import Iterator
+
+from morphometry.agreement.equivalence import MARGIN, Equivalence
+from morphometry.agreement.report.document import Block, Plots, Table, Text
+from morphometry.agreement.report.facts import ModelFacts
+from morphometry.agreement.report.marks import distance_cells, distance_header, overlap_table
+from morphometry.agreement.report.pairs import Row, outliers_table, pair_blocks, pair_sentence
+from morphometry.agreement.report.plots import pair_plots
+from morphometry.agreement.report.wording import (
+    cell,
+    count_cell,
+    counted,
+    estimate_cell,
+    icc_cell,
+    listed,
+    number,
+    p_cell,
+    percent,
+    percent_cell,
+    span,
+    titled,
+)
+from morphometry.agreement.study.assistance import Assistance
+from morphometry.agreement.study.models import ModelScore
+
+_VERDICTS = {
+    "interchangeable": "it is interchangeable with a reader for",
+    "not interchangeable": "it is not interchangeable with a reader for",
+    "inconclusive": "the data cannot tell whether it could replace a reader for",
+}
+
+
+def model_sentence(score: ModelScore) -> str:
+    if not score.cases:
+        return "not scored: no case that it has not learned from has its marks and a blind reading."
+    text = f"scored on {counted(score.cases, 'case')}"
+    if (points := score.all_points) and points.mean_radial_error is not None:
+        text += (
+            f", its points lay {number(points.mean_radial_error)} {points.unit} from the consensus"
+        )
+    verdicts = [
+        f"{words} {listed(names)}"
+        for verdict, words in _VERDICTS.items()
+        if (names := [label for label, each in _tests(score) if each.verdict == verdict])
+    ]
+    return "; ".join([text, *verdicts]) + "."
+
+
+def model_blocks(score: ModelScore, facts: ModelFacts) -> Iterator[Block]:
+    yield Text(f"{facts.description} It was {model_sentence(score)}")
+    if facts.unscored:
+        left_out = counted(facts.unscored, "case")
+        yield Text(f"Left out, because the model learned from their patients: {left_out}.", "note")
+    if facts.internal:
+        yield Text(facts.internal, lead="Its internal result, for comparison:")
+    if tests := _tests(score):
+        yield _equivalence_table(tests)
+    if left_out_rows := _left_out(tests):
+        header = ["Measurement", "Reader left out", "Cases", "Reader's error", "Model's error"]
+        note = "Mean distances from the consensus of the same other readers."
+        header.append("Model minus reader (95% CI)")
+        yield Table("Model and left-out reader", header, left_out_rows, note, folded=True)
+    panels: list[Row] = [
+        [
+            each.consensus.ratings.quantity.label,
+            *map(icc_cell, (each.readers_alone, each.with_model)),
+        ]
+        for each in score.measurements.values()
+        if each.with_model
+    ]
+    if panels:
+        header = ["Measurement", "ICC of the readers", "ICC with the model"]
+        yield Table("The model as one more reader", header, panels)
+    if marks := [*score.landmarks.values(), *filter(None, [score.all_points])]:
+        unit = marks[0].unit
+        rows: list[Row] = [[each.label, *distance_cells(each)] for each in marks]
+        yield Table("The model's radial error", distance_header(unit), rows, folded=len(rows) > 8)
+        if overlaps := {each.label: each.overlap for each in marks if each.overlap}:
+            yield overlap_table("Outlines, model against consensus", overlaps, unit)
+    for each in score.measurements.values():
+        pair = each.consensus
+        yield Text(pair.ratings.quantity.label, "heading")
+        yield Text(pair_sentence(pair))
+        yield Plots(pair_plots(pair))
+        yield from pair_blocks(pair, folded=True)
+        if pair.outliers and pair.outliers.worst:
+            yield outliers_table(pair.outliers, pair.ratings.quantity)
+
+
+def assistance_blocks(assistance: Assistance) -> Iterator[Block]:
+    unit, pull = assistance.unit, assistance.anchoring
+    rows: list[Row] = [
+        [
+            *(each.label, count_cell(each.suggested), percent_cell(each.moved / each.suggested)),
+            *(cell(each.mean_move), cell(each.largest_move)),
+        ]
+        for each in assistance.corrections.values()
+    ]
+    if rows:
+        header = ["Landmark", "Suggested", "Moved", f"Mean move ({unit})", f"Largest ({unit})"]
+        yield Table("Corrections", header, rows, "The mean is of the marks that were moved.")
+    if pull.difference.ci and pull.blind and pull.assisted is not None:
+        change = 1 - pull.assisted / pull.blind
+        yield Text(
+            f"readers who saw the suggestion ended {number(pull.assisted)} {unit} from it, and those "
+            f"who did not {number(pull.blind)} {unit}: {percent(abs(change))} "
+            f"{'closer' if change > 0 else 'further'} (95% CI of the difference "
+            f"{span(pull.difference.ci)} {unit}).",
+            lead="Anchoring:",
+        )
+    else:
+        yield Text(
+            "not estimated. It needs cases that a draw sent to blind or to assisted reading, with "
+            "the model's marks on both kinds. Give an assisted round a blind share.",
+            lead="Anchoring:",
+        )
+    arms = {f"Distance from the suggestion ({unit})": pull, "Time per case (s)": assistance.seconds}
+    rows = [
+        [
+            *(name, count_cell(each.blind_cases), cell(each.blind)),
+            *(count_cell(each.assisted_cases), cell(each.assisted)),
+            *(estimate_cell(each.difference), p_cell(each.difference.p)),
+        ]
+        for name, each in arms.items()
+        if each.blind_cases and each.assisted_cases
+    ]
+    if rows:
+        header = ["Figure", "Blind cases", "Blind", "Assisted cases", "Assisted"]
+        yield Table("Randomised cases", [*header, "Assisted minus blind (95% CI)", "p"], rows)
+
+
+def _tests(score: ModelScore) -> list[tuple[str, Equivalence]]:
+    tests = [
+        (each.consensus.ratings.quantity, each.equivalence) for each in score.measurements.values()
+    ]
+    found = [(titled(quantity.label, quantity), test) for quantity, test in tests if test]
+    if (points := score.all_points) and points.equivalence:
+        found.append((f"the points ({points.unit})", points.equivalence))
+    return found
+
+
+def _equivalence_table(tests: list[tuple[str, Equivalence]]) -> Table:
+    rows: list[Row] = [
+        [
+            *(label, count_cell(each.cases), cell(each.rms_model), cell(each.rms_readers)),
+            cell(each.index.value, 2, each.index.ci, each.reason),
+            each.verdict or "–",
+        ]
+        for label, each in tests
+    ]
+    header = ["Measurement", "Cases", "RMS, model to reader", "RMS, reader to reader"]
+    note = (
+        "The index is the difference of the two mean squares: at zero or below, the model agrees "
+        "with readers as they do with each other. It is interchangeable if, with 95% confidence, "
+        f"its RMS difference is at most {MARGIN:g} times theirs."
+    )
+    return Table("Individual equivalence", [*header, "Index (95% CI)", "Verdict"], rows, note)
+
+
+def _left_out(tests: list[tuple[str, Equivalence]]) -> list[Row]:
+    return [
+        [
+            *(label, own.reader, count_cell(own.cases), cell(own.reader_error)),
+            *(cell(own.model_error), estimate_cell(own.difference)),
+        ]
+        for label, each in tests
+        for own in each.left_out
+    ]

@@ -1,0 +1,248 @@
+"""What a report says of one measurement."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from morphometry.agreement.icc import Reliability
+from morphometry.agreement.intervals import mean_over
+from morphometry.agreement.kappa import PanelClasses
+from morphometry.agreement.measurement import Agreement
+from morphometry.agreement.median import Floats
+from morphometry.agreement.report.document import Block, Cell, Plot, Plots, Section, Table, Text
+from morphometry.agreement.report.pairs import (
+    Row,
+    confusion_table,
+    outliers_table,
+    pair_blocks,
+    pair_sentence,
+    pairs_table,
+)
+from morphometry.agreement.report.plots import histogram, pair_plots, panel_plots, reader_matrix
+from morphometry.agreement.report.wording import (
+    amount,
+    cell,
+    count_cell,
+    counted,
+    estimate_cell,
+    icc_cell,
+    number,
+    p_cell,
+    percent,
+    percent_cell,
+    share_cell,
+    span,
+    titled,
+    with_interval,
+)
+
+ENOUGH_CASES = 30
+ICC_IN_FULL = "two-way random effects, absolute agreement, single rater"
+
+
+def headline(result: Agreement) -> Text:
+    """One plain sentence."""
+    return Text(_verdict(result), lead=f"{result.label}:")
+
+
+def doubts(result: Agreement) -> Iterator[str]:
+    """Why the design cannot support a conclusion about this measurement, if so."""
+    ci = result.inter.ci
+    if result.inter.icc is None and not (result.classes and result.classes.fleiss):
+        return
+    if result.patients < ENOUGH_CASES:
+        yield f"fewer than {ENOUGH_CASES} independent cases were read, so the result is only a first look"
+    elif ci and ci[1] - ci[0] > 0.3:
+        yield "the 95% interval of the ICC is more than 0.3 wide, which is too wide for one grade"
+
+
+def measurement_blocks(result: Agreement, values: Floats, what: str) -> Iterator[Block]:
+    """`values` has one per case, for the distribution, and `what` says what they are."""
+    quantity, pair = result.ratings.quantity, result.pairs[0] if result.readers == 2 else None
+    plots: list[Plot] = []
+    if result.classes:
+        yield _panel_table("Agreement on the class", [result.classes])
+    else:
+        yield _reliability_table(result)
+        yield from _about_readers_in_general(result)
+        if result.pairs:
+            plots += pair_plots(pair) if pair else panel_plots(result.ratings)
+        if len(values) > 1:
+            plots.append(histogram(values, quantity, what))
+    if result.pairs and not pair:
+        plots.append(reader_matrix(result))
+    if pair and not result.classes:
+        yield Text(pair_sentence(pair))
+    if plots:
+        yield Plots(plots)
+    if pair:
+        yield from pair_blocks(pair, folded=not result.classes)
+    elif result.pairs:
+        yield pairs_table(result.pairs, quantity)
+        if result.classes:
+            counts = np.sum([p.classes.confusion for p in result.pairs if p.classes], axis=0)
+            title = "Classes of every two readers, the earlier named by row"
+            yield confusion_table(title, quantity.scale, counts.tolist(), folded=False)
+        if result.thresholds:
+            yield _panel_table("Agreement on the thresholds", result.thresholds)
+    yield from _details(result)
+
+
+def sheet_sections(results: list[Agreement], notes: list[str]) -> list[Section]:
+    """The report on a spreadsheet that was made elsewhere."""
+    summary: list[Block] = [headline(result) for result in results]
+    summary += [Text(f"{r.label}: {doubt}.", "warning") for r in results for doubt in doubts(r)]
+    readers = dict.fromkeys(name for result in results for name in result.ratings.readers)
+    summary += [Text(note, "note") for note in (f"Readers: {', '.join(readers)}.", *notes)]
+    sections = [Section("Summary", summary)]
+    for result in results:
+        means = mean_over(mean_over(result.ratings.values, 2), 1)
+        blocks = measurement_blocks(result, means, "the readers' mean")
+        sections.append(Section(result.label, list(blocks) if result.cases else [headline(result)]))
+    return sections
+
+
+def _verdict(result: Agreement) -> str:
+    quantity, inter, intra = result.ratings.quantity, result.inter, result.intra
+    size = f"{counted(result.readers, 'reader')} and {counted(result.cases, 'case')}"
+    if classes := result.classes:
+        if classes.exact is None:
+            return f"agreement is undefined. {classes.reason}"
+        kappa = classes.fleiss
+        chance = "kappa is undefined"
+        if kappa and kappa.value is not None:
+            chance = f"Fleiss' kappa {with_interval(kappa.value, kappa.ci)}"
+        return f"with {size}, two readers gave the same class {percent(classes.exact)} of the time ({chance})."
+    again = ""
+    if intra and intra.icc is not None:
+        again = f"a reader's agreement with themselves was {_graded(intra)}"
+    if inter.icc is None or inter.mdc95 is None:
+        opening = f"{again}, but " if again else ""
+        return f"{opening}agreement between readers is undefined. {inter.reason}"
+    return (
+        f"with {size}, agreement was {_graded(inter)}, and two readers' values for one film differ "
+        f"by up to {amount(inter.mdc95, quantity)} in 95% of cases{'; ' * bool(again)}{again}."
+    )
+
+
+def _graded(result: Reliability) -> str:
+    word = result.grade or ("perfect" if result.sem == 0 else "not gradable")
+    return f"{word} (ICC {with_interval(result.icc or 0, result.ci)})"
+
+
+def _reliability_table(result: Agreement) -> Table:
+    quantity = result.ratings.quantity
+    rows: list[Row] = [
+        [
+            name,
+            icc_cell(each),
+            each.grade or "–",
+            Cell(span(each.ci_general), ci=each.ci_general) if each.ci_general else cell(None),
+            cell(each.sem, quantity.decimals + 1),
+            cell(each.mdc95, quantity.decimals + 1),
+        ]
+        for name, each in (("Between readers", result.inter), ("Within a reader", result.intra))
+        if each
+    ]
+    header = ["Reliability", "ICC (95% CI, these readers)", "Grade", "95% CI, readers in general"]
+    note = f"ICC: {ICC_IN_FULL}, from {counted(result.readings, 'reading')} of {counted(result.cases, 'case')}"
+    note += {
+        "anova": ", by ANOVA.",
+        "reml": ", by REML, as not everyone read everything equally often.",
+    }.get(result.inter.method or "", ".")
+    if result.patients < result.cases:
+        note += f" Intervals allow for the cases being of {counted(result.patients, 'patient')}."
+    note += " SEM: standard error of measurement. MDC95: the smallest change that is not noise."
+    return Table(
+        "Reliability", [*header, titled("SEM", quantity), titled("MDC95", quantity)], rows, note
+    )
+
+
+def _about_readers_in_general(result: Agreement) -> Iterator[Text]:
+    these, general = result.inter.ci, result.inter.ci_general
+    if these and general and general[0] < these[0] - 0.1:
+        yield Text(
+            f"For readers other than these {result.readers}, the ICC could be as low as "
+            f"{number(general[0])}: so few readers say little about how much readers differ. "
+            "More readers would narrow that interval; more cases would not.",
+            "note",
+        )
+
+
+def _panel_table(title: str, panels: list[PanelClasses]) -> Table:
+    rows: list[Row] = [
+        [
+            panel.scale[1] if len(panel.scale) == 2 else f"{len(panel.scale)} classes",
+            count_cell(panel.cases),
+            percent_cell(panel.exact),
+            percent_cell(panel.within_one if len(panel.scale) > 2 else None),
+            estimate_cell(panel.fleiss) if panel.fleiss else cell(None, reason=panel.reason),
+            *map(cell, (panel.alpha_nominal, panel.alpha_ordinal, panel.alpha_interval)),
+        ]
+        for panel in panels
+    ]
+    header = ["Scale", "Cases", "Same class", "Within one class", "Fleiss' kappa (95% CI)"]
+    header += ["Alpha, nominal", "Alpha, ordinal", "Alpha, interval"]
+    note = (
+        "Of each reader's first reading. Shares are of pairs of readers; alpha is Krippendorff's."
+    )
+    return Table(title, header, rows, note, sheet="Classes")
+
+
+def _details(result: Agreement) -> Iterator[Table]:
+    quantity, decimals = result.ratings.quantity, result.ratings.quantity.decimals + 1
+    if result.classes:
+        rows: list[Row] = [
+            [
+                r.reader,
+                share_cell(twice.exact),
+                estimate_cell(twice.kappa),
+                estimate_cell(twice.linear),
+            ]
+            for r in result.by_reader
+            if (twice := r.intra_classes)
+        ]
+        if rows:
+            header = ["Reader", "Same class", "Kappa", "Linear weights"]
+            yield Table(
+                "Each reader's first class against their second", header, rows, sheet="Classes"
+            )
+        return
+    header = ["Reader", "Cases", titled("Mean", quantity), titled("Bias from the others", quantity)]
+    rows = [
+        [r.reader, count_cell(r.cases), cell(r.mean, decimals), estimate_cell(r.bias, decimals)]
+        + [count_cell(r.repeated_cases), icc_cell(r.intra)] * bool(result.intra)
+        for r in result.by_reader
+    ]
+    header += ["Read again", "Own intra-rater ICC"] * bool(result.intra)
+    yield Table("Each reader", header, rows, folded=not result.intra)
+    if variances := result.variances:
+        rows = [
+            [
+                *(
+                    form.name,
+                    form.description,
+                    cell(form.icc, 2, form.ci, form.reason),
+                    cell(form.f),
+                ),
+                *(cell(df, 1 if df and df % 1 else 0) for df in (form.df1, form.df2)),
+                p_cell(form.p),
+            ]
+            for form in result.forms
+        ]
+        header = ["Form", "Model", "ICC (95% CI)", "F", "df1", "df2", "p"]
+        note = "Of each reader's first reading. F tests an ICC of zero."
+        yield Table("All six forms of the ICC", header, rows, note, folded=True)
+        parts = {
+            "Cases": variances.case,
+            "Readers": variances.reader,
+            "Case × reader": variances.interaction,
+            "Error": variances.error,
+        }
+        known = {name: value for name, value in parts.items() if value is not None}
+        total = sum(known.values())
+        rows = [[name, cell(v, decimals + 1), percent_cell(v / total)] for name, v in known.items()]
+        note = "A negative ANOVA estimate is shown, and used, as it is." * (min(known.values()) < 0)
+        yield Table("Variance components", ["Source", "Variance", "Share"], rows, note, folded=True)
+    if result.outliers and result.outliers.worst:
+        yield outliers_table(result.outliers, quantity)
