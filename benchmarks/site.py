@@ -9,15 +9,17 @@ with Site(folder) as site:
 import os
 import re
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import psutil
+import psycopg
 import requests
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -139,6 +141,18 @@ class Site:
     def python(self, code: str) -> str:
         """Run Python on the site's data, with every model imported, and return what it prints."""
         return self.command("shell", "--verbosity", "0", "--command", code).strip()
+
+    def query(self, sql: str) -> list[Any]:
+        """Rows straight from the database, which is far quicker than starting a command."""
+        if url := self.env.get("DATABASE_URL"):
+            with psycopg.connect(url) as postgresql:
+                return postgresql.execute(sql).fetchall()
+        with closing(sqlite3.connect(self.home / "fiducial.sqlite3", timeout=30)) as sqlite:
+            return sqlite.execute(sql).fetchall()
+
+    def wait_for_jobs(self, seconds: float = 600) -> None:
+        active = "SELECT 1 FROM jobs_job WHERE state IN ('queued', 'running') LIMIT 1"
+        wait_for(lambda: not self.query(active), "the jobs to end", seconds)
 
     def client(self) -> Client:
         certificate = self.home / "certificate.pem"

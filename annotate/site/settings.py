@@ -47,7 +47,6 @@ if not PUBLIC_URL and set(ALLOWED_HOSTS) == set(LOOPBACK_HOSTS):
     # These ask for HTTPS, and nothing leaves this machine.
     SILENCED_SYSTEM_CHECKS += ["security.W004", "security.W008", "security.W012", "security.W016"]
 
-WEB_THREADS = 16
 MAX_UPLOAD_BYTES = env.int("FIDUCIAL_MAX_UPLOAD_MB", 8192) * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000

@@ -10,22 +10,21 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from granian import Granian
-from granian.constants import HTTPModes, Interfaces, SSLProtocols
-from granian.log import LogLevels
+from django.core.management import CommandError
 
 from annotate.accounts.first import first_account_path
 from annotate.jobs.models import Job
 from annotate.jobs.supervisor import Supervisor
 from annotate.site import network
-from annotate.site.children import load_web
 from annotate.site.commands import FileCommand
 from annotate.site.schema import prepare_database
+from annotate.site.web import serve
 from morphometry.errors import InputError
 
 
 class Command(FileCommand):
     help = "Bring the database up to date, serve the site and run its workers."
+    has_listened = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -62,29 +61,15 @@ class Command(FileCommand):
             )
 
         prepare_database()
-        server = Granian(
-            "annotate.site.wsgi:application",
-            interface=Interfaces.WSGI,
-            address=address,
-            port=port,
-            workers=options["processes"],
-            blocking_threads=settings.WEB_THREADS,
-            blocking_threads_idle_timeout=600,
-            http=HTTPModes.auto,
-            ssl_cert=certificate,
-            ssl_key=key,
-            ssl_protocol_min=SSLProtocols.tls12,
-            respawn_failed_workers=True,
-            workers_kill_timeout=5,
-            log_level=LogLevels.error,
-        )
         greeting = (address, port, url, first_account_path(), not options["no_browser"])
         threading.Thread(target=self.greet, args=greeting, daemon=True).start()
         supervisor = Supervisor([] if options["no_workers"] else Job.Queue.values)
         supervising = threading.Thread(target=supervisor.run, name="supervisor")
         supervising.start()
         try:
-            server.serve(target_loader=load_web, wrap_loader=False)
+            while not serve(address, port, options["processes"], certificate, key):
+                if not self.has_listened:
+                    raise CommandError("The web server could not start; the cause is above.")
         finally:
             supervisor.stopping.set()
             supervising.join()
@@ -133,6 +118,7 @@ class Command(FileCommand):
                 break
             except OSError:
                 time.sleep(0.05)
+        self.has_listened = True
         self.stdout.write(f"Fiducial is at {url}/ and keeps its data in {settings.HOME}")
         if first:
             self.stdout.write(f"Create the first account with this one-time link:\n  {url}{first}")
