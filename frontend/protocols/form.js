@@ -136,9 +136,9 @@ export class ProtocolForm {
   /** Draw the rows again, but for a text field that is being typed in. @param {Entry} edited */
   #redraw(edited) {
     const active = document.activeElement;
-    const position = [...(this.#rows.get(edited)?.querySelectorAll("select") ?? [])].findIndex(
-      (each) => each === active,
-    );
+    /** @type {(Element | null)[]} */
+    const selects = [...(this.#rows.get(edited)?.querySelectorAll("select") ?? [])];
+    const position = selects.indexOf(active);
     for (const section of SECTIONS) {
       for (const entry of entriesOf(this.draft, section.name)) {
         const typing =

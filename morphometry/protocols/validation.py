@@ -59,10 +59,11 @@ def require_complete(
     """Raise `InputError` unless every required input and question has been dealt with.
 
     `not visible` counts, and so does a point that an outline gives. `asked` holds the keys of
-    the inputs that a round asks for, where that is not all of them.
+    the inputs that a round asks for. If that is only some, it wants each of them, optional or not.
     """
     present = with_derived(protocol, marks)
-    required = (i for i in protocol.inputs if i.required and (asked is None or i.key in asked))
+    picked = asked is not None and len(set(asked)) < len(protocol.inputs)
+    required = (i for i in protocol.inputs if (i.key in (asked or ()) if picked else i.required))
     if missing := [entry.label for entry in required if entry.key not in present]:
         raise InputError(f"Still to place, or to mark as not visible: {', '.join(missing)}.")
     if missing := [q.label for q in protocol.questions if q.required and q.key not in answers]:

@@ -50,7 +50,9 @@ def test_bad_marks_are_refused_with_the_cause(marks, cause):
 
 
 def test_only_what_a_round_asks_for_is_required():
-    require_complete(builtin("tibial_slope"), SLOPE, {}, asked=["tubercle", "circle_distal"])
+    require_complete(builtin("tibial_slope"), SLOPE, {}, asked=["tubercle"])
+    with pytest.raises(InputError, match="visible: Distal circle"):
+        require_complete(builtin("tibial_slope"), SLOPE, {}, asked=["tubercle", "circle_distal"])
     with pytest.raises(InputError, match="Proximal patella, Distal patellar"):
         require_complete(builtin("tibial_slope"), SLOPE, {})
 

@@ -1,0 +1,23 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_http_methods
+
+from annotate.jobs.models import Job
+from annotate.jobs.queue import enqueue
+from annotate.protocols.views.plumbing import user_of
+
+HANDLER = "annotate.demo.studies.run"
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def create(request: HttpRequest) -> HttpResponse:
+    """Start the demo's job, show its progress, and go to the studies when it is done."""
+    user = user_of(request)
+    if request.method == "POST":
+        enqueue(HANDLER, title="Making the demo", user=user)
+        return redirect("demo:create")
+    job = Job.objects.filter(handler=HANDLER, user=user).order_by("pk").last()
+    if job and job.state == Job.State.DONE:
+        return redirect("/")
+    return TemplateResponse(request, "demo/create.html", {"job": job})
