@@ -1,5 +1,6 @@
 import secrets
 import uuid
+from typing import TYPE_CHECKING
 
 from django.db import models
 from django.db.models import Q
@@ -8,7 +9,9 @@ from django.utils import timezone
 from annotate.cases.models import Case
 from annotate.learning.models import Suggestion
 from annotate.studies.models import Member, Study
-from morphometry.protocols import Input, Measurement, Protocol
+
+if TYPE_CHECKING:
+    from morphometry.protocols import Input, Measurement, Protocol
 
 
 class Mode(models.TextChoices):
@@ -100,11 +103,11 @@ class Round(models.Model):
             return f"Round {self.number}"
         return f"{self.get_purpose_display()} round {self.number}"
 
-    def asked_inputs(self, protocol: Protocol) -> list[Input]:
+    def asked_inputs(self, protocol: "Protocol") -> list["Input"]:
         """What its readers place, in the protocol's order."""
         return [entry for entry in protocol.inputs if not self.inputs or entry.key in self.inputs]
 
-    def measurable(self, protocol: Protocol) -> list[Measurement]:
+    def measurable(self, protocol: "Protocol") -> list["Measurement"]:
         """The measurements that its readings can give."""
         known = {entry.key for entry in self.asked_inputs(protocol)}
         # A derived point and the outline that gives it stand for each other.
@@ -163,7 +166,9 @@ class Assignment(models.Model):
             models.UniqueConstraint(fields=["round", "reader", "case"], name="one_turn_per_round")
         ]
         indexes = [
-            models.Index(fields=["reader", "state", "round"], name="turns_of_a_reader"),
+            models.Index(
+                fields=["reader", "state", "round", "finished_at"], name="turns_of_a_reader"
+            ),
             models.Index(fields=["case", "round", "state"], name="turns_at_a_case"),
             models.Index(fields=["round"], condition=~Q(flag=""), name="flagged_turns"),
         ]

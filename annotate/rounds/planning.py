@@ -217,7 +217,7 @@ def _draw_subset(round_: Round) -> None:
     """Draw the round's cases once, so that cases added later do not change the sample."""
     if not round_.subset_size:
         return
-    cases = Case.objects.filter(study=round_.study_id, width__gt=0, exclusion_reason="")
+    cases = Case.objects.readable().filter(study=round_.study_id, exclusion_reason="")
     for_concordance = round_.purpose == Round.Purpose.CONCORDANCE
     if for_concordance:
         cases = cases.filter(~Exists(Assignment.objects.filter(case=OuterRef("pk"))))

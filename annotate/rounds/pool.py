@@ -36,9 +36,8 @@ def team(round_: Round) -> list[int]:
 
 def covered(round_: Round) -> QuerySet[Case]:
     """The cases that a round is about."""
-    cases = Case.objects.filter(
+    cases = Case.objects.readable().filter(
         study=round_.study_id,
-        width__gt=0,
         exclusion_reason="",
         for_concordance=round_.purpose == Round.Purpose.CONCORDANCE,
     )

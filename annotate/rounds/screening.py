@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotate.analysis.refresh import schedule_refresh
+from annotate.analysis.refresh import invalidate
 from annotate.cases.models import Case
 from annotate.rounds.models import Screening
 from annotate.studies import audit
@@ -48,8 +48,9 @@ def _decide(
     case_ids = list(cases.filter(study=study).values_list("pk", flat=True))
     for start in range(0, len(case_ids), BATCH_SIZE):
         batch = case_ids[start : start + BATCH_SIZE]
-        Case.objects.filter(pk__in=batch).update(exclusion_reason=reason)
+        changing = Case.objects.filter(pk__in=batch).exclude(exclusion_reason=reason)
+        invalidate(study, changing)
+        changing.update(exclusion_reason=reason)
         Screening.objects.bulk_create([Screening(pk=pk) for pk in batch], ignore_conflicts=True)
         audit.record(study, actor, action, cases=batch)
-    schedule_refresh(study)
     return len(case_ids)

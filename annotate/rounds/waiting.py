@@ -19,7 +19,7 @@ def why_nothing(reader: Member) -> str:
         return "This study is locked, so reading has ended."
     if not reader.is_reader:
         return "You are not a reader in this study. A manager can make you one on the Team page."
-    if not study.cases.filter(width__gt=0).exists():
+    if not study.cases.readable().exists():
         return "The study has no films yet. They will appear here once a manager has added them."
     rounds = pool.open_rounds(reader)
     if not rounds:

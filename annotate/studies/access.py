@@ -18,6 +18,12 @@ View = Callable[..., HttpResponseBase]
 StudyView = Callable[Concatenate[HttpRequest, Member, ...], HttpResponseBase]
 
 
+def signed_in(request: HttpRequest) -> User:
+    """The user who asks. The middleware has sent everyone else to the sign-in page."""
+    assert isinstance(request.user, User)
+    return request.user
+
+
 def member_or_404(user: User | AnonymousUser, slug: str, *roles: Role) -> Member:
     """The user's place in a study: 404 for an outsider, 403 for a member with none of `roles`."""
     members = Member.objects.select_related("study__protocol_version")

@@ -1,4 +1,4 @@
-from typing import NoReturn, Self
+from typing import TYPE_CHECKING, NoReturn, Self
 
 from django.conf import settings
 from django.db import models
@@ -8,7 +8,9 @@ from django.utils import timezone
 
 from annotate.protocols.models import ProtocolVersion
 from morphometry.errors import InputError
-from morphometry.protocols import Protocol, load_protocol
+
+if TYPE_CHECKING:
+    from morphometry.protocols import Protocol
 
 
 class Study(models.Model):
@@ -29,6 +31,9 @@ class Study(models.Model):
     plan = models.JSONField(
         default=dict, blank=True, help_text="The sample size, and how it was calculated."
     )
+    reminder_days = models.PositiveIntegerField(
+        default=0, help_text="E-mail readers who have been away this long; 0 for never."
+    )
     simulated = models.BooleanField(default=False, help_text="Phantoms and simulated readers.")
     created_at = models.DateTimeField(auto_now_add=True)
     locked_at = models.DateTimeField(null=True, blank=True)
@@ -43,7 +48,10 @@ class Study(models.Model):
         return reverse("studies:overview", args=[self.slug])
 
     @property
-    def protocol(self) -> Protocol:
+    def protocol(self) -> "Protocol":
+        # Imported on use: it is half of the start-up of a process that only needs the tables.
+        from morphometry.protocols import load_protocol
+
         return load_protocol(self.protocol_version.source, self.parameters)
 
     @property
