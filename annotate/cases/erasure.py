@@ -5,7 +5,7 @@ from functools import partial
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotate.cases.films import delete_files
+from annotate.cases.films import delete_files, files_in
 from annotate.cases.models import Case
 
 
@@ -15,4 +15,8 @@ def forget_cases(cases: QuerySet[Case]) -> None:
     Their files go once it commits. Aliases and PACS identifiers go with the rows.
     """
     for case in cases.exclude(pixel_digest=None).only("study_id", "pixel_digest").iterator():
-        transaction.on_commit(partial(delete_files, case.folder))
+        transaction.on_commit(partial(_delete_folder, case.folder))
+
+
+def _delete_folder(folder: str) -> None:
+    delete_files([*files_in(folder), folder])

@@ -6,8 +6,8 @@ and takes no time to keep, so its pyramid waits until somebody opens the case. C
 
 import secrets
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.files.base import ContentFile
@@ -93,14 +93,17 @@ def save_file(case: Case, content: bytes, suffix: str) -> str:
     )
 
 
-def delete_files(folder: str, *, keep: str = "") -> None:
-    """Delete what is in a case's folder."""
-    with suppress(FileNotFoundError):
-        for name in default_storage.listdir(folder)[1]:
-            if f"{folder}/{name}" != keep:
-                default_storage.delete(f"{folder}/{name}")
-    if not keep:
-        default_storage.delete(folder)
+def files_in(folder: str) -> list[str]:
+    """All that a case's folder holds, with anything half written that a crash has left."""
+    try:
+        return [f"{folder}/{name}" for name in default_storage.listdir(folder)[1]]
+    except FileNotFoundError:
+        return []
+
+
+def delete_files(names: Iterable[str]) -> None:
+    for name in names:
+        default_storage.delete(name)
 
 
 def _pyramid(case: Case) -> Pyramid:

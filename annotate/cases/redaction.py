@@ -27,14 +27,20 @@ def black_out(*, case: Case, box: Box, actor: Member | None) -> None:
     left, top, right, bottom = box
     if not (0 <= left < right <= case.width and 0 <= top < bottom <= case.height):
         raise InputError("Drag a rectangle inside the image.")
+    case.refresh_from_db()
+    earlier = films.files_in(case.folder)
     pixels = films.load_pixels(case).copy()
     pixels[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] = case.darkest
     file = films.save_file(case, build_pyramid(pixels), ".tiles")
     with transaction.atomic():
         unchanged = Case.objects.filter(pk=case.pk, revision=case.revision)
+        # A reader may have opened the JPEG meanwhile, and so given it a pyramid.
+        earlier += filter(
+            None, unchanged.select_for_update().values_list("pyramid_file", flat=True)
+        )
         if unchanged.update(pyramid_file=file, jpeg_file="", revision=F("revision") + 1):
             audit.record(case.study, actor, "case.blacked_out", case=case.pk)
-            transaction.on_commit(partial(films.delete_files, case.folder, keep=file))
+            transaction.on_commit(partial(films.delete_files, earlier))
             return
     default_storage.delete(file)
     raise InputError("Somebody else has just changed this image. Look at it, and try again.")

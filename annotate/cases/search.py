@@ -1,14 +1,11 @@
-"""Finding cases. What a manager types may be a patient's name or id, so URLs carry it sealed."""
+"""Finding cases."""
 
 import math
-from base64 import urlsafe_b64encode
 from contextlib import suppress
 
-from cryptography.fernet import Fernet, InvalidToken
 from django.db.models import Q, QuerySet
 from django.db.models.fields.json import KeyTextTransform, KeyTransform, KeyTransformExact
 from django.db.models.lookups import IExact
-from django.utils.crypto import salted_hmac
 
 from annotate.cases import patients
 from annotate.cases.models import Alias, Case
@@ -46,20 +43,3 @@ def _metadata_is(text: str) -> Q:
         if math.isfinite(number := float(value)):
             matches |= Q(KeyTransformExact(stored, number))
     return matches
-
-
-def seal(text: str) -> str:
-    return _fernet().encrypt(text.encode()).decode()
-
-
-def unseal(token: str) -> str:
-    """The text in a token; nothing, if this site did not make it."""
-    try:
-        return _fernet().decrypt(token.encode()).decode()
-    except InvalidToken:
-        return ""
-
-
-def _fernet() -> Fernet:
-    key = salted_hmac(__name__, "search", algorithm="sha256").digest()
-    return Fernet(urlsafe_b64encode(key))

@@ -5,133 +5,152 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('cases', '0001_initial'),
-        ('studies', '0002_member_reminded_at_study_plan_and_more'),
+        ("cases", "0001_initial"),
+        ("studies", "0002_member_reminded_at_study_plan_and_more"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Alias',
+            name="Alias",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=255)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
             ],
             options={
-                'verbose_name_plural': 'aliases',
+                "verbose_name_plural": "aliases",
             },
         ),
         migrations.AddField(
-            model_name='case',
-            name='accession_key',
-            field=models.CharField(blank=True, help_text='A keyed hash.', max_length=32),
+            model_name="case",
+            name="accession_key",
+            field=models.CharField(blank=True, help_text="A keyed hash.", max_length=32),
         ),
         migrations.AddField(
-            model_name='case',
-            name='bits',
+            model_name="case",
+            name="bits",
             field=models.PositiveSmallIntegerField(default=8),
         ),
         migrations.AddField(
-            model_name='case',
-            name='brightest',
+            model_name="case",
+            name="brightest",
             field=models.PositiveIntegerField(default=255),
         ),
         migrations.AddField(
-            model_name='case',
-            name='burned_in',
-            field=models.BooleanField(default=False, help_text='The file says that it shows identifying text; nobody has checked.'),
+            model_name="case",
+            name="burned_in",
+            field=models.BooleanField(
+                default=False,
+                help_text="The file says that it shows identifying text; nobody has checked.",
+            ),
         ),
         migrations.AddField(
-            model_name='case',
-            name='calibration',
-            field=models.JSONField(blank=True, default=dict, help_text='How a manual scale was found.'),
+            model_name="case",
+            name="calibration",
+            field=models.JSONField(
+                blank=True, default=dict, help_text="How a manual scale was found."
+            ),
         ),
         migrations.AddField(
-            model_name='case',
-            name='darkest',
+            model_name="case",
+            name="darkest",
             field=models.PositiveIntegerField(default=0),
         ),
         migrations.AddField(
-            model_name='case',
-            name='file_digest',
-            field=models.CharField(blank=True, help_text='Lets an import resume.', max_length=80),
+            model_name="case",
+            name="file_digest",
+            field=models.CharField(blank=True, help_text="Lets an import resume.", max_length=80),
         ),
         migrations.AddField(
-            model_name='case',
-            name='file_spacing',
-            field=models.JSONField(blank=True, default=list, help_text="The file's own x, y and source, to go back to."),
+            model_name="case",
+            name="file_spacing",
+            field=models.JSONField(
+                blank=True, default=list, help_text="The file's own x, y and source, to go back to."
+            ),
         ),
         migrations.AddField(
-            model_name='case',
-            name='institution_key',
-            field=models.CharField(blank=True, help_text='A keyed hash.', max_length=32),
+            model_name="case",
+            name="institution_key",
+            field=models.CharField(blank=True, help_text="A keyed hash.", max_length=32),
         ),
         migrations.AddField(
-            model_name='case',
-            name='jpeg_file',
+            model_name="case",
+            name="jpeg_file",
             field=models.CharField(blank=True, max_length=200),
         ),
         migrations.AddField(
-            model_name='case',
-            name='patient_id_key',
-            field=models.CharField(blank=True, help_text='A keyed hash.', max_length=32),
+            model_name="case",
+            name="patient_id_key",
+            field=models.CharField(blank=True, help_text="A keyed hash.", max_length=32),
         ),
         migrations.AddField(
-            model_name='case',
-            name='pixel_digest',
+            model_name="case",
+            name="pixel_digest",
             field=models.CharField(blank=True, max_length=64, null=True),
         ),
         migrations.AddField(
-            model_name='case',
-            name='pyramid_file',
+            model_name="case",
+            name="pyramid_file",
             field=models.CharField(blank=True, max_length=200),
         ),
         migrations.AddField(
-            model_name='case',
-            name='revision',
-            field=models.PositiveIntegerField(default=0, help_text='Counts changes to the pixels.'),
+            model_name="case",
+            name="revision",
+            field=models.PositiveIntegerField(default=0, help_text="Counts changes to the pixels."),
         ),
         migrations.AddField(
-            model_name='case',
-            name='window_black',
+            model_name="case",
+            name="window_black",
             field=models.FloatField(default=0),
         ),
         migrations.AddField(
-            model_name='case',
-            name='window_white',
+            model_name="case",
+            name="window_white",
             field=models.FloatField(default=255),
         ),
         migrations.AlterField(
-            model_name='case',
-            name='height',
+            model_name="case",
+            name="height",
             field=models.PositiveIntegerField(default=0),
         ),
         migrations.AlterField(
-            model_name='case',
-            name='width',
+            model_name="case",
+            name="width",
             field=models.PositiveIntegerField(default=0),
         ),
         migrations.AddIndex(
-            model_name='case',
-            index=models.Index(fields=['study', 'file_digest'], name='cases_case_study_i_282460_idx'),
+            model_name="case",
+            index=models.Index(
+                fields=["study", "file_digest"], name="cases_case_study_i_282460_idx"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='case',
-            constraint=models.UniqueConstraint(fields=('study', 'pixel_digest'), name='one_case_per_image'),
+            model_name="case",
+            constraint=models.UniqueConstraint(
+                fields=("study", "pixel_digest"), name="one_case_per_image"
+            ),
         ),
         migrations.AddField(
-            model_name='alias',
-            name='case',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='aliases', to='cases.case'),
+            model_name="alias",
+            name="case",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="aliases", to="cases.case"
+            ),
         ),
         migrations.AddField(
-            model_name='alias',
-            name='study',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='studies.study'),
+            model_name="alias",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="studies.study"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='alias',
-            constraint=models.UniqueConstraint(fields=('study', 'name'), name='one_alias_per_name'),
+            model_name="alias",
+            constraint=models.UniqueConstraint(fields=("study", "name"), name="one_alias_per_name"),
         ),
     ]

@@ -14,6 +14,7 @@ from annotate.cases.calibration import calibrate
 from annotate.cases.forms import BulkCalibrationForm, UploadForm
 from annotate.cases.importing import read_upload
 from annotate.cases.models import Case
+from annotate.cases.sealing import seal, unseal
 from annotate.studies.access import study_view
 from annotate.studies.models import Member, Role
 from morphometry.errors import InputError
@@ -37,7 +38,7 @@ def case_list(request: HttpRequest, member: Member) -> HttpResponse:
         **counts,
         "page": page,
         "cases": Case.objects.filter(pk__in=list(page)).order_by("name"),
-        "text": search.unseal(request.GET.get("search", "")),
+        "text": unseal("search", request.GET.get("search", "")),
         "filters": {key: label for key, (label, _) in search.SHOW.items()},
         "upload_form": UploadForm(),
     }
@@ -47,8 +48,9 @@ def case_list(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.MANAGER)
 @require_POST
 def find(request: HttpRequest, member: Member) -> HttpResponse:
+    """What a manager types may be a patient's name or id, so the URL carries it sealed."""
     text = request.POST.get("text", "").replace("\0", "").strip()[:255]
-    query = {"search": text and search.seal(text), "show": request.POST.get("show")}
+    query = {"search": text and seal("search", text), "show": request.POST.get("show")}
     return _to_list(member, {key: value for key, value in query.items() if value})
 
 
@@ -91,7 +93,7 @@ def add_table(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _matching(request: HttpRequest, member: Member) -> QuerySet[Case]:
-    text = search.unseal(request.GET.get("search", ""))
+    text = unseal("search", request.GET.get("search", ""))
     return search.find_cases(member.study, text=text, show=request.GET.get("show", ""))
 
 
