@@ -1,6 +1,7 @@
 """Settling the cases on which readers disagree, without knowing who placed what."""
 
 from collections.abc import Collection
+from operator import itemgetter
 from typing import TypedDict
 from uuid import UUID
 
@@ -16,6 +17,7 @@ from annotate.studies.blinding import hidden_cases, is_hidden
 from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
 from morphometry.marks import Marks
+from morphometry.protocols import Protocol
 
 State = Assignment.State
 
@@ -39,6 +41,16 @@ def disputed(member: Member) -> QuerySet[Consensus]:
         disagreement__gt=0,
     )
     return consensuses.exclude(basis=Consensus.Basis.ADJUDICATED).order_by("-disagreement", "pk")
+
+
+def worst_input(agreed: Consensus, protocol: Protocol) -> tuple[str, float] | None:
+    """The label of the input with the widest spread, and that spread: mm, or px with no scale."""
+    spreads = [
+        (entry.label, spread)
+        for entry in protocol.inputs
+        if (spread := agreed.provenance.get(entry.key, {}).get("spread"))
+    ]
+    return max(spreads, key=itemgetter(1), default=None)
 
 
 def next_adjudication(*, adjudicator: Member, besides: Collection[UUID] = ()) -> Assignment | None:

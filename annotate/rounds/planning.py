@@ -42,6 +42,9 @@ class Settings(TypedDict, total=False):
     pass_percent: int | None
 
 
+SETTINGS = tuple(Settings.__annotations__)
+
+
 @transaction.atomic
 def create_round(
     *,
@@ -135,8 +138,8 @@ def has_readings(round_: Round) -> bool:
 
 
 def _record(round_: Round, actor: Member | None, action: str) -> None:
-    names = Settings.__annotations__
-    values = {name: round_.serializable_value(name) for name in names}
+
+    values = {name: round_.serializable_value(name) for name in SETTINGS}
     chosen = {name: value for name, value in values.items() if value}
     audit.record(round_.study, actor, action, round=round_.pk, **chosen)
     if round_.mode == Mode.ASSISTED:

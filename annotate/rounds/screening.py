@@ -17,7 +17,7 @@ BATCH_SIZE = 500
 def exclude_cases(*, study: Study, cases: QuerySet[Case], reason: str, actor: Member | None) -> int:
     """Leave cases out of all reading and results. The flow chart counts them by `reason`."""
     reason = " ".join(reason.split())
-    if not 0 < len(reason) <= MAX_REASON_LENGTH:
+    if not 0 < len(reason) <= MAX_REASON_LENGTH or "\0" in reason:
         raise InputError(f"An exclusion needs a reason of 1 to {MAX_REASON_LENGTH} characters.")
     return _decide(study, cases, reason, actor, "cases.excluded")
 
@@ -28,16 +28,15 @@ def include_cases(*, study: Study, cases: QuerySet[Case], actor: Member | None) 
 
 
 @transaction.atomic
-def set_aside(*, case: Case, aside: bool, actor: Member | None) -> None:
-    """Keep a case for a concordance round and out of the study's results, or put it back."""
-    case.study.require_unlocked()
-    if case.for_concordance == aside:
-        return
-    if case.assignments.exists() or case.subset_rounds.exists():
-        raise InputError("A round has already taken this case, so it stays where it is.")
-    case.for_concordance = aside
-    case.save(update_fields=["for_concordance"])
-    audit.record(case.study, actor, "case.set_aside" if aside else "case.put_back", case=case.pk)
+def keep_case(*, case: Case, for_concordance: bool, actor: Member | None) -> None:
+    """Pass a case in screening: for the study itself, or set aside for a concordance round."""
+    if case.for_concordance != for_concordance:
+        if case.assignments.exists() or case.subset_rounds.exists():
+            raise InputError("A round has already taken this case, so it cannot change sides.")
+        case.for_concordance = for_concordance
+        case.save(update_fields=["for_concordance"])
+    action = "cases.set_aside" if for_concordance else "cases.included"
+    _decide(case.study, Case.objects.filter(pk=case.pk), "", actor, action)
 
 
 @transaction.atomic

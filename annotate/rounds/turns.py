@@ -12,6 +12,7 @@ from annotate.studies.models import Member
 from morphometry.errors import InputError
 
 State = Assignment.State
+MAX_NOTE_LENGTH = 2000
 
 
 def accessible_assignments(member: Member) -> QuerySet[Assignment]:
@@ -84,8 +85,10 @@ def return_reading(*, assignment: Assignment, note: str, actor: Member | None) -
     """Put a case back at the head of its reader's queue. The reading counts until it is revised."""
     _require_changeable(assignment)
     reader = assignment.reader
-    if not note.strip():
-        raise InputError("Say what the reader should look at again.")
+    if not 0 < len(note.strip()) <= MAX_NOTE_LENGTH or "\0" in note:
+        raise InputError(f"Say what to look at again, in at most {MAX_NOTE_LENGTH:,} characters.")
+    if assignment.round.purpose == Round.Purpose.ADJUDICATION:
+        raise InputError("An adjudication is not returned. Adjudicate the case again instead.")
     if not reader.user_id or reader.removed_at or not assignment.round.includes(reader):
         raise InputError(f"{reader} no longer reads in this round, or cannot sign in.")
     turn = accessible_assignments(reader).filter(pk=assignment.pk, state=State.SUBMITTED)

@@ -1,6 +1,6 @@
 """Results stay hidden from a member for as long as they could get those cases to read blind."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
@@ -24,8 +24,12 @@ def hidden_cases(member: Member) -> QuerySet[Case]:
     return Case.objects.filter(in_any_round, study=member.study_id)
 
 
+def hidden_among(member: Member, case_ids: Collection[int]) -> set[int]:
+    return set(hidden_cases(member).filter(pk__in=case_ids).values_list("pk", flat=True))
+
+
 def is_hidden(member: Member, case: Case) -> bool:
-    return hidden_cases(member).filter(pk=case.pk).exists()
+    return bool(hidden_among(member, [case.pk]))
 
 
 def is_blinded(member: Member) -> bool:
