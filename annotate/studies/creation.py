@@ -1,5 +1,6 @@
 """Making a study."""
 
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 from django.db import transaction
@@ -24,6 +25,7 @@ def create_study(
     *,
     name: str,
     protocol_source: str,
+    parameters: Mapping[str, float | Sequence[float]] | None = None,
     kind: str = Study.Kind.RELIABILITY,
     owner: User | None,
     owner_reads: bool = True,
@@ -34,11 +36,13 @@ def create_study(
     """
     if kind not in Study.Kind.values:
         raise InputError(f"The kind of study is one of: {', '.join(Study.Kind.values)}.")
-    load_protocol(protocol_source)
+    defaults = load_protocol(protocol_source).parameters
+    chosen = load_protocol(protocol_source, parameters).parameters
     study = Study.objects.create(
         slug=_free_slug(name),
         name=clean_name(name),
         kind=kind,
+        parameters={entry.key: entry.value for entry in chosen if entry not in defaults},
         protocol_version=ProtocolVersion.objects.create(source=protocol_source),
     )
     first_round = Round(study=study, number=1)
@@ -59,10 +63,14 @@ def create_study(
 
 @transaction.atomic
 def adopt_studies(user: User) -> None:
-    """Make the site's first account the manager of the studies that commands made before it."""
+    """Make the site's first account the manager of the studies that commands made before it.
+
+    In the demo they get every role, so as to try everything.
+    """
     managed = Member.objects.present().filter(is_manager=True).values("study")
     for study in Study.objects.exclude(pk__in=managed):
-        member = team.add_member(study=study, user=user, roles=[Role.MANAGER])
+        roles = list(Role) if study.simulated else [Role.MANAGER]
+        member = team.add_member(study=study, user=user, roles=roles)
         audit.record(study, member, "study.adopted")
 
 

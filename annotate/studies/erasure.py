@@ -8,9 +8,11 @@ from django.utils import timezone
 from annotate.analysis import erasure as reports
 from annotate.cases import erasure as films
 from annotate.cases.models import Case
+from annotate.exchange import erasure as exports
 from annotate.jobs.models import Job
 from annotate.jobs.queue import cancel, enqueue
 from annotate.jobs.work import Work
+from annotate.learning import erasure as models
 from annotate.protocols.models import ProtocolVersion
 from annotate.site.storage import stored_files
 from annotate.studies import audit
@@ -80,6 +82,8 @@ def finish_erasing(work: Work, study_id: int) -> None:
 
 
 def _erase_cases(study: Study, cases: QuerySet[Case]) -> None:
+    models.forget_cases(study, cases)
+    exports.forget_cases(study, cases)
     reports.forget_cases(study, cases)
     films.forget_cases(cases)
     cases.delete()

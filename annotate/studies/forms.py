@@ -4,11 +4,12 @@ from typing import Any
 from django import forms
 
 from annotate.accounts.models import User
+from annotate.protocols.library import chosen_protocol, protocol_choices
 from annotate.studies import invitations, team
 from annotate.studies.creation import MAX_NAME_LENGTH
 from annotate.studies.models import Role, Study
 from morphometry.errors import InputError
-from morphometry.protocols import BUILTIN_NAMES, builtin_source, decode_source, load_protocol
+from morphometry.protocols import BUILTIN_NAMES, Protocol, decode_source, load_protocol
 from morphometry.protocols.library import MAX_FILE_BYTES
 
 
@@ -68,16 +69,23 @@ class NewStudyForm(forms.Form):
 
     def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.sources = {name: builtin_source(name) for name in BUILTIN_NAMES}
-        protocols = {key: load_protocol(source) for key, source in self.sources.items()}
-        offer(self, "protocol", {k: Explained(p.name, p.description) for k, p in protocols.items()})
+        self.user = user
+        choices = {
+            key: Explained(name, self._about(key, group))
+            for group, options in protocol_choices(user)
+            for key, name in options
+        }
+        offer(self, "protocol", choices)
 
-    def protocol_source(self) -> str:
+    def _about(self, key: str, group: str) -> str:
+        return chosen_protocol(self.user, key).description if key in BUILTIN_NAMES else group
+
+    def chosen(self) -> Protocol:
         if file := self.cleaned_data["file"]:
-            return decode_source(file.read(MAX_FILE_BYTES), file.name)
+            return load_protocol(decode_source(file.read(MAX_FILE_BYTES), file.name))
         if not self.cleaned_data["protocol"]:
             raise InputError("Choose a protocol, or a protocol file.")
-        return self.sources[self.cleaned_data["protocol"]]
+        return chosen_protocol(self.user, self.cleaned_data["protocol"])
 
 
 def offer(form: forms.BaseForm, name: str, choices: dict[Any, Any]) -> None:

@@ -1,5 +1,7 @@
 """Going through the films to include or exclude each."""
 
+from itertools import zip_longest
+
 from django.db.models import Count, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -19,6 +21,8 @@ from annotate.studies.outcomes import announced
 
 FIND_EXCLUSIONS = "annotate.rounds.proposals.find_exclusions"
 MOST_REASONS = 30
+# Keys that the viewer leaves free.
+REASON_KEYS = "ASDGJKL"
 MOST_PROPOSED = 500
 
 
@@ -58,10 +62,11 @@ def screen(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     used = study.cases.exclude(exclusion_reason="").values_list("exclusion_reason", flat=True)
     listed = [entry.label for entry in study.protocol.exclusions]
     others = used.exclude(exclusion_reason__in=listed).distinct().order_by("exclusion_reason")
+    reasons = [*listed, *others[:MOST_REASONS]]
     context = {
         "case": case,
         "film": film_json(member, case),
-        "reasons": [*listed, *others[:MOST_REASONS]],
+        "reasons": zip_longest(reasons, REASON_KEYS[: len(reasons)]),
         "reason_length": screening.MAX_REASON_LENGTH,
         "is_screened": hasattr(case, "screening"),
         "unscreened": _unscreened(study).count(),

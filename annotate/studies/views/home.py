@@ -42,9 +42,11 @@ def new_study(request: HttpRequest) -> HttpResponse:
     form = NewStudyForm(request.POST or None, request.FILES or None, initial=initial, user=user)
     if form.is_valid():
         with refusal_shown_on(form):
+            protocol = form.chosen()
             study = create_study(
                 name=form.cleaned_data["name"],
-                protocol_source=form.protocol_source(),
+                protocol_source=protocol.source,
+                parameters={entry.key: entry.value for entry in protocol.parameters},
                 kind=form.cleaned_data["kind"],
                 owner=user,
                 owner_reads=form.cleaned_data["owner_reads"],
