@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from annotate.analysis.models import Report
 from annotate.cases.models import Case
+from annotate.site.storage import stored_files
 from annotate.studies.models import Study
 
 
@@ -18,11 +19,12 @@ def forget_cases(study: Study, cases: QuerySet[Case]) -> None:
 
 def delete_reports(reports: QuerySet[Report]) -> None:
     """Delete reports, and their files once that is committed."""
-    paths = [f"{report.folder}/{name}" for report in reports for name in report.files]
+    folders = [report.folder for report in reports]
     reports.delete()
-    transaction.on_commit(partial(delete_files, paths))
+    transaction.on_commit(partial(delete_folders, folders))
 
 
-def delete_files(paths: list[str]) -> None:
-    for path in paths:
-        default_storage.delete(path)
+def delete_folders(folders: list[str]) -> None:
+    for folder in folders:
+        for name in list(stored_files(folder)):
+            default_storage.delete(name)

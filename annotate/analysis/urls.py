@@ -1,4 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from annotate.analysis import views
 
 app_name = "analysis"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("studies/<slug:slug>/report/", views.report, name="report"),
+    path("studies/<slug:slug>/report/<int:pk>/<path:name>", views.report_file, name="file"),
+    path("agreement/", views.agreement, name="agreement"),
+]

@@ -48,6 +48,7 @@ class Sheet:
 def read_sheet(
     source: Path | File,
     *,
+    measurement: str = "",
     unit: str = "",
     tolerances: Sequence[float] = (),
     thresholds: Sequence[float] = (),
@@ -62,6 +63,7 @@ def read_sheet(
     table = read_table(source, optional=_KNOWN, aliases=_ALIASES)
     long = "reader" in table or "value" in table
     table = _without_summary_rows(_with_case(table, notes, long=long), notes)
+    table = _chosen_rows(table, measurement, notes, numeric=not classes)
     rows = _long_rows(table, classes) if long else _wide_rows(table, classes, notes)
     rows = _readers_own(rows, notes)
     if rows["value"].isna().all():
@@ -122,6 +124,24 @@ def _without_summary_rows(table: Table, notes: list[str]) -> Table:
         found = ", ".join(map(quoted, names[summary].unique()))
         notes.append(f"Rows that sum up the others were left out: {found}.")
     return replace(table, cells=table.cells[~summary.to_numpy()])
+
+
+def _chosen_rows(table: Table, measurement: str, notes: list[str], *, numeric: bool) -> Table:
+    """One measurement's rows; or all, less those of classes, which need their declared scale."""
+    if not measurement and not ("measurement" in table and "value" in table and numeric):
+        return table
+    names = table.labels("measurement", required=True)
+    known = names.cat.categories.tolist()
+    if measurement:
+        kept = [name for name in known if fold(name) == fold(measurement)]
+        if not kept:
+            listed = ", ".join(map(quoted, known[:MAX_MEASUREMENTS]))
+            raise InputError(f"{table.name}: has no {quoted(measurement)}, only {listed}.")
+    else:
+        kept = names[table.text("value").str.contains(r"^\W*\d")].unique().tolist() or known
+        if worded := [quoted(name) for name in known if name not in kept]:
+            notes.append(f"These have no numbers and were left out: {', '.join(worded)}.")
+    return replace(table, cells=table.cells[names.isin(kept).to_numpy()])
 
 
 def _described(table: Table) -> pd.DataFrame:

@@ -121,7 +121,7 @@ def findings_of(
 ) -> Findings:
     rows = table.role == mode
     agreed = table.role == (REFERENCE if mode == "blind" else "assisted consensus")
-    propagation = Propagation(table.protocol, table.tallies.samples[mode])
+    propagation = Propagation(table.protocol, table.tallies.samples[mode].readings())
     measurements: dict[str, StudyAgreement] = {}
     for key, entry in table.protocol.measurements_by_key.items():
         for calibrated in table.units_of(key, rows):

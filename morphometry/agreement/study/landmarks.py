@@ -9,7 +9,7 @@ from morphometry.agreement.intervals import Booleans, mean_over
 from morphometry.agreement.median import Floats
 from morphometry.agreement.outlines import Overlap
 from morphometry.agreement.ratings import arrange
-from morphometry.agreement.scatter import Ellipse, Distances, ellipse_of, radial_error
+from morphometry.agreement.scatter import Distances, Ellipse, ellipse_of, radial_error
 from morphometry.agreement.study.table import StudyTable, commonest_first
 from morphometry.protocols import Input
 

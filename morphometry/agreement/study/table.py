@@ -28,7 +28,7 @@ from morphometry.marks import Mark, Marks, Spacing
 from morphometry.protocols import Measurement, Protocol
 
 BOUNDARY_TOLERANCE = 2.0
-SAMPLED_CASES = 500
+SAMPLED_READINGS = 4000
 REFERENCE = "reference"
 """The role of what models are scored against: the consensus that no suggestion has touched."""
 
@@ -51,6 +51,26 @@ class Sampled(NamedTuple):
     spacing: Spacing | None
 
 
+class Sample:
+    """Evenly spaced cases from a stream of unknown length: when full, every other one goes."""
+
+    def __init__(self) -> None:
+        self._cases: list[list[Sampled]] = []
+        self._offered, self._stride = 0, 1
+
+    def offer(self, case: list[Sampled]) -> None:
+        if not case:
+            return
+        if self._offered % self._stride == 0:
+            self._cases.append(case)
+            if len(self._cases) * len(case) > SAMPLED_READINGS:
+                self._cases, self._stride = self._cases[::2], self._stride * 2
+        self._offered += 1
+
+    def readings(self) -> list[Sampled]:
+        return [reading for case in self._cases for reading in case]
+
+
 class _Row(NamedTuple):
     case: int
     role: str
@@ -70,7 +90,7 @@ class Tallies:
     overlaps: dict[tuple[str, str, bool], list[Overlap]] = field(
         default_factory=lambda: defaultdict(list)
     )
-    samples: dict[str, list[Sampled]] = field(default_factory=lambda: defaultdict(list))
+    samples: dict[str, Sample] = field(default_factory=lambda: {mode: Sample() for mode in MODES})
     excludable: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     """The cases in which a reading meets one of the protocol's computed exclusions."""
 
@@ -157,12 +177,11 @@ def tabulate(
     protocol: Protocol,
     cases: Iterable[StudyCase],
     *,
-    count: int,
     readers: Sequence[str],
     models: Sequence[str] = (),
 ) -> StudyTable:
-    """Stream about `count` cases into columns. Only a sample of their marks stays in memory."""
-    stride, tallies = max(1, math.ceil(count / SAMPLED_CASES)), Tallies()
+    """Stream cases into columns. Only a sample of their marks stays in memory."""
+    tallies = Tallies()
     positions = {(True, name): at for at, name in enumerate(models)}
     positions |= {(False, name): at for at, name in enumerate(readers)}
     names: list[str] = []
@@ -178,11 +197,9 @@ def tabulate(
         for case, seen, found in zip(chunk, observed, references(protocol, observed), strict=True):
             own = list(_rows_of(len(names), seen, found))
             _tally_shapes(protocol, own, seen.spacing, tallies)
-            if len(names) % stride == 0:
-                for row in own:
-                    if row.role in MODES and row.target:
-                        sample = Sampled(row.observation.marks, row.target, seen.spacing)
-                        tallies.samples[row.role].append(sample)
+            for mode, sample in tallies.samples.items():
+                compared = [(r.observation, r.target) for r in own if r.role == mode and r.target]
+                sample.offer([Sampled(o.marks, target, seen.spacing) for o, target in compared])
             rows += own
             names.append(case.name)
             patients.append(case.patient)
