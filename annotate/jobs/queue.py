@@ -10,6 +10,7 @@ from datetime import timedelta
 from functools import partial
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotate.accounts.models import User
@@ -17,11 +18,22 @@ from annotate.jobs.models import Job
 from annotate.jobs.sweep import recover_jobs
 from annotate.jobs.waking import wake_worker
 from annotate.jobs.work import run_job
+from annotate.site.prepared import Parameter, prepared
 from annotate.studies.models import Study
 from morphometry.errors import InputError
 from morphometry.progress import Progress, silent
 
 _own_jobs: ContextVar[list[int] | None] = ContextVar("own_jobs", default=None)
+
+
+@prepared
+def _waiting_twin(fingerprint: Parameter) -> QuerySet[Job]:
+    """The lock keeps workers off the twin until they can see what the caller's transaction wrote.
+
+    A twin that another transaction holds is passed over, so that nobody waits here.
+    """
+    twins = Job.objects.filter(fingerprint=fingerprint, state=Job.State.QUEUED)
+    return twins.select_for_update(skip_locked=True).order_by("pk")[:1]
 
 
 @transaction.atomic(savepoint=False)
@@ -44,10 +56,7 @@ def enqueue(
     identity = [handler, study and study.pk, user and user.pk, arguments]
     fingerprint = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
     due_at = timezone.now() + timedelta(seconds=delay)
-    # The lock keeps workers off the twin until they can see what this transaction wrote. A twin
-    # that another transaction holds is passed over, so that nobody waits here.
-    twins = Job.objects.filter(fingerprint=fingerprint, state=Job.State.QUEUED)
-    job = twins.select_for_update(skip_locked=True).first()
+    job = _waiting_twin.first(fingerprint)
     if job is None:
         job = Job.objects.create(
             handler=handler,

@@ -152,7 +152,8 @@ DEFAULT_FROM_EMAIL = env.str("FIDUCIAL_EMAIL_FROM", "") or (
 )
 
 AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTHENTICATION_BACKENDS = ["annotate.accounts.backends.Backend"]
+SESSION_ENGINE = "annotate.accounts.sessions"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
