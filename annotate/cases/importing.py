@@ -139,7 +139,7 @@ def already_imported(
 
 
 def uploaded_sources(
-    files: Iterable[tuple[str, UploadedFile]], archives: ExitStack
+    files: Iterable[tuple[str, "UploadedFile[bytes]"]], archives: ExitStack
 ) -> list[Source]:
     """What an importer needs of uploads, each given with its relative path. ZIPs are opened."""
     sources = []
@@ -151,6 +151,6 @@ def uploaded_sources(
     return sources
 
 
-def read_upload(file: UploadedFile) -> bytes:
+def read_upload(file: "UploadedFile[bytes]") -> bytes:
     check_file_size(file.size or 0)
     return bytes(file.open().read())

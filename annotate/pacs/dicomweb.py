@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import requests
 from dicomweb_client.api import DICOMwebClient
 from pydicom import Dataset
+from requests.auth import HTTPBasicAuth
 
 from annotate.pacs.models import Endpoint
 from morphometry.errors import InputError
@@ -66,7 +67,7 @@ class Client:
         # Credentials and identifiers go only where the administrator said.
         self.session.max_redirects = 0
         if endpoint.username:
-            self.session.auth = (endpoint.username.encode(), endpoint.secret.encode())
+            self.session.auth = HTTPBasicAuth(endpoint.username.encode(), endpoint.secret.encode())
         elif endpoint.secret:
             self.session.headers["Authorization"] = f"Bearer {endpoint.secret}"
         self._web = DICOMwebClient(

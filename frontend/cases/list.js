@@ -52,7 +52,10 @@ class DropZone {
       form.classList.remove("ready");
       this.add(await dropped(event.dataTransfer));
     });
-    addEventListener("paste", ({ clipboardData }) => clipboardData && this.add(pasted(clipboardData)));
+    addEventListener(
+      "paste",
+      ({ clipboardData }) => clipboardData && this.add(pasted(clipboardData)),
+    );
     addEventListener("beforeunload", (event) => this.#running && event.preventDefault());
   }
 
@@ -68,7 +71,9 @@ class DropZone {
    */
   add(items, frame = "") {
     if (!items.length) return;
-    const fields = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(this.form)));
+    const fields = /** @type {Record<string, string>} */ (
+      Object.fromEntries(new FormData(this.form))
+    );
     const upload = new Upload(
       this.form.action,
       { ...fields, frame },

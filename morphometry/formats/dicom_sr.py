@@ -15,8 +15,8 @@ from typing import cast, get_args
 import numpy as np
 import pydicom
 from highdicom import sr
+from highdicom.sr import CodedConcept
 from pydicom import uid
-from pydicom.sr.coding import Code
 
 from morphometry.errors import InputError
 from morphometry.formats.files import File
@@ -55,7 +55,7 @@ IMAGE_TAGS = (
 
 # Input keys are lower case, so these cannot be taken for one.
 _READING, _VALUES, _ANSWERS = "Reading", "Measurements", "Answers"
-_PLAIN_RADIOGRAPHY = Code("168537006", "SCT", "Plain radiography")
+_PLAIN_RADIOGRAPHY = CodedConcept("168537006", "SCT", "Plain radiography")
 _UCUM = {"": "1", "°": "deg", "px": "{pixels}"}
 _CONTAINS = sr.RelationshipTypeValues.CONTAINS
 
@@ -111,12 +111,11 @@ def _uid(*parts: object) -> str:
 
 def _image(film: Film, study: str) -> pydicom.Dataset:
     """The image that a report refers to; without tags, one whose UIDs say nothing of anyone."""
+    defaults = {key: _uid(key, study, film.name) for key in IMAGE_TAGS if key.endswith("UID")}
+    defaults["SOPClassUID"] = uid.SecondaryCaptureImageStorage
     image = pydicom.Dataset()
-    image.update(dict.fromkeys(IMAGE_TAGS, ""))
-    image.SOPClassUID = uid.SecondaryCaptureImageStorage
-    for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"):
-        setattr(image, keyword, _uid(keyword, study, film.name))
-    image.update({key: film.tags[key] for key in IMAGE_TAGS if key in film.tags})
+    for keyword in IMAGE_TAGS:
+        setattr(image, keyword, film.tags.get(keyword) or defaults.get(keyword, ""))
     return image
 
 
@@ -125,10 +124,12 @@ def _observer(record: Record) -> sr.ObservationContext:
         # A person's name is delimited by these three, and the exact name is in the reading's facts.
         name = record.reader.translate(str.maketrans("^=\\", "   "))[:60]
         person = sr.PersonObserverIdentifyingAttributes(f"{name}^")
-        return sr.ObservationContext(sr.ObserverContext(Code("121006", "DCM", "Person"), person))
+        return sr.ObservationContext(
+            sr.ObserverContext(CodedConcept("121006", "DCM", "Person"), person)
+        )
     device = sr.DeviceObserverIdentifyingAttributes(_uid("device", record.reader), record.reader)
     return sr.ObservationContext(
-        observer_device_context=sr.ObserverContext(Code("121007", "DCM", "Device"), device)
+        observer_device_context=sr.ObserverContext(CodedConcept("121007", "DCM", "Device"), device)
     )
 
 
@@ -147,9 +148,9 @@ def _group(
 def _items(facts: Facts) -> Iterator[sr.ContentItem]:
     for key, fact in facts.items():
         value, unit, note = fact if isinstance(fact, Value) else Value(fact)
-        concept = Code(key, SCHEME, key[:64])
+        concept = CodedConcept(key, SCHEME, key[:64])
         if isinstance(value, int | float):
-            code = Code(_UCUM.get(unit, unit), "UCUM", unit or "no units")
+            code = CodedConcept(_UCUM.get(unit, unit), "UCUM", unit or "no units")
             yield sr.NumContentItem(concept, float(value), code, relationship_type=_CONTAINS)
         elif value or note:
             yield sr.TextContentItem(concept, value or f"undefined: {note}", _CONTAINS)

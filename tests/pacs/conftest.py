@@ -1,6 +1,5 @@
 import json
 import shutil
-import socket
 import subprocess
 import threading
 import time
@@ -14,15 +13,11 @@ import requests
 from django.urls import reverse
 
 from annotate.cases.sealing import seal
+from benchmarks.site import free_port
 from tests.factories import run_jobs
 
 PLUGIN = Path("/usr/share/orthanc/plugins/libOrthancDicomWeb.so")
 ACCOUNT = ("fiducial", "test-password")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @pytest.fixture(scope="module")
