@@ -109,7 +109,10 @@ export class Desk extends EventTarget {
 
   /** @type {(turn: Turn, work: Work) => void} */
   #load(turn, { marks, answers, comment, flag, accepted, seconds }) {
-    const inputs = this.protocol.inputs.filter(({ key }) => turn.asked.includes(key));
+    const asked = this.protocol.inputs.filter(({ key }) => turn.asked.includes(key));
+    // A round that picks some inputs wants them all, optional or not.
+    const picked = asked.length < this.protocol.inputs.length;
+    const inputs = asked.map((input) => ({ ...input, required: picked || input.required }));
     this.questions.answers = answers;
     this.#comment.value = comment;
     if (comment) find("#commenting", HTMLDetailsElement).open = true;

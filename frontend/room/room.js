@@ -1,5 +1,6 @@
 /** Takes a reader from case to case. */
 
+/** @import {Shortcut} from "../viewer/shortcuts.js" */
 /** @import {Film, Marks} from "../viewer/types.js" */
 /** @import {Draft} from "./draft.js" */
 /** @import {Protocol, Turn, Warning} from "./types.js" */
@@ -26,8 +27,8 @@ let turn = page.turn;
 /** @type {Turn | undefined} The next case, whose film is being preloaded. */
 let upcoming;
 let shownAt = Infinity;
-/** Whether a case is being submitted, skipped or fetched. One such thing happens at a time. */
-let busy = false;
+/** @type {Promise<unknown>} The submitting, skipping or going back that is under way. */
+let running = Promise.resolve();
 
 /** @param {Failure | string} [problem] */
 function say(problem = "") {
@@ -198,31 +199,38 @@ async function goBack() {
   preload();
 }
 
-/** @type {(action: () => Promise<unknown>) => () => Promise<void>} */
-const oneAtATime = (action) => async () => {
-  if (busy) return;
-  busy = true;
-  try {
-    await action();
-  } finally {
-    busy = false;
-    // A question that needs an answer keeps the focus.
-    if (!document.activeElement?.matches(":invalid")) viewer.stage.focus();
+/**
+ * Make a button and a key of an action. One action runs at a time, and one that has had to wait is
+ * dropped if another case has come up meanwhile.
+ * @param {string} id
+ * @param {string} key
+ * @param {string} label
+ * @param {() => Promise<unknown>} action
+ * @returns {Shortcut}
+ */
+function control(id, key, label, action) {
+  function act() {
+    const meant = turn.token;
+    running = running
+      .then(() => turn.token === meant && action())
+      .catch(reportError)
+      // A question that needs an answer keeps the focus.
+      .then(() => document.activeElement?.matches(":invalid") || viewer.stage.focus());
   }
-};
-
-const actions = [
-  { id: "submit", keys: ["Enter"], label: "Submit, and go to the next case", action: submit },
-  { id: "skip", keys: ["S"], label: "Skip or flag this case", action: skipOrFlag },
-  { id: "previous", keys: ["B"], label: "Go back to the last case", action: goBack },
-].map(({ id, keys, label, action }) => {
-  const act = oneAtATime(action);
   find(`#${id}`, HTMLElement).addEventListener("click", act);
-  /** @type {import("../viewer/shortcuts.js").Shortcut} */
-  const shortcut = { keys, label, run: (_, { repeat }) => repeat || act() };
-  return shortcut;
+  return { keys: [key], label, run: (_, { repeat }) => repeat || act() };
+}
+
+viewer.shortcuts.add("Cases", [
+  control("submit", "Enter", "Submit, and go to the next case", submit),
+  control("skip", "S", "Skip or flag this case", skipOrFlag),
+  control("previous", "B", "Go back to the last case", goBack),
+]);
+find("#questions", HTMLElement).addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.repeat) return;
+  event.preventDefault();
+  find("#submit", HTMLElement).click();
 });
-viewer.shortcuts.add("Cases", actions);
 desk.addEventListener("status", showStatus);
 desk.editor.addEventListener("change", () => desk.draft?.failure || say());
 

@@ -98,9 +98,9 @@ def test_a_point_does_not_jump_when_placed_or_moved_after_zooming(room_with):
 
     def drawn_at():
         room.settle()
-        return room.page.locator("#film .mark .point").evaluate(
-            """symbol => {
-              const box = symbol.getBoundingClientRect();
+        return room.page.evaluate(
+            """() => {
+              const box = document.querySelector("#film .mark .point").getBoundingClientRect();
               return [box.x + box.width / 2, box.y + box.height / 2];
             }"""
         )
@@ -196,7 +196,7 @@ def test_the_scale_bar_is_as_long_as_it_says_and_names_its_source(room_with):
     room = room_with(spot_film(), spacing=Spacing(0.2, 0.2))
     bar = room.page.locator(".scale-bar")
     assert bar.text_content() == "50 mm · set by hand"
-    drawn = bar.locator("path").last.evaluate("path => path.getBBox().width")
+    drawn = room.page.evaluate("document.querySelector('.scale-bar path').getBBox().width")
     assert drawn == pytest.approx(room.at(250, 0)[0] - room.at(0, 0)[0], abs=0.01)
 
 
