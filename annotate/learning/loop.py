@@ -40,7 +40,7 @@ def start_training(*, study: Study, actor: Member | None, kind: str, **options: 
 
 def retrains_by_itself(study: Study) -> bool:
     """Only where suggestions will be shown: a blind study should not pay for a model unasked."""
-    return study.kind != Study.Kind.VALIDATION and _assists(study)
+    return study.kind != Study.Kind.VALIDATION and not study.simulated and _assists(study)
 
 
 def milestone(labelled: int) -> int:
