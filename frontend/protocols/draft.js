@@ -10,8 +10,8 @@ const RESERVED = new Set(
   if import in is lambda nonlocal not or pass raise return try while with yield`.split(/\s+/),
 );
 
-/** @type {(value: unknown) => value is Entry} */
-export const isEntry = (value) =>
+/** @param {unknown} value @returns {value is Entry} */
+const isEntry = (value) =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** @type {(value: unknown) => string} */
