@@ -5,6 +5,7 @@ the fields that changed. So two tabs on one case add to each other's work.
 """
 
 from django.db import transaction
+from django.db.models import QuerySet
 from pydantic import JsonValue
 
 from annotate.reading.models import Draft
@@ -16,6 +17,7 @@ from annotate.reading.submitting import (
     live_reading,
 )
 from annotate.rounds.models import Assignment
+from annotate.site.prepared import Parameter, prepared
 from morphometry.errors import InputError
 from morphometry.protocols import validate_answers
 
@@ -37,8 +39,12 @@ def save_draft(*, assignment: Assignment, revision: int, changes: Fields) -> Fie
 
 
 def draft_fields(assignment: Assignment, revision: int) -> Fields:
-    drafts = Draft.objects.filter(pk=assignment.pk, revision=revision)
-    return next(iter(drafts.values_list("fields", flat=True)), {})
+    return _fields.first(assignment.pk, revision) or {}
+
+
+@prepared
+def _fields(assignment: Parameter, revision: Parameter) -> QuerySet[Draft, Fields]:
+    return Draft.objects.filter(pk=assignment, revision=revision).values_list("fields", flat=True)
 
 
 def _require_live(assignment: Assignment, revision: int) -> None:

@@ -4,11 +4,13 @@ import math
 from collections.abc import Collection
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotate.analysis.refresh import schedule_refresh
 from annotate.reading.models import Draft, Reading
 from annotate.rounds.models import Assignment, Mode
 from annotate.rounds.turns import finish_assignment
+from annotate.site.prepared import Parameter, prepared
 from morphometry.errors import InputError
 from morphometry.marks import Answers, Mark, Marks, Origin
 from morphometry.protocols import (
@@ -106,7 +108,12 @@ def skip_assignment(*, assignment: Assignment, reason: str) -> None:
 
 
 def live_reading(assignment: Assignment) -> Reading | None:
-    return next(iter(Reading.objects.filter(assignment=assignment, superseded=False)), None)
+    return _live.first(assignment.pk)
+
+
+@prepared
+def _live(assignment: Parameter) -> QuerySet[Reading]:
+    return Reading.objects.filter(assignment=assignment, superseded=False)
 
 
 def asked_keys(assignment: Assignment) -> list[str]:

@@ -61,7 +61,7 @@ function inputShapes(editor, view, input) {
   }
   const held = handle?.key === key ? onScreen[handle.index] : undefined;
   if (held) shapes.push(circleShape(held, isPath(input) ? 7 : 11, "held"));
-  if (view === main && (editor.labelled || key === current || (held && !drawing))) {
+  if (view === main && (editor.labelled || key === current)) {
     shapes.push(labelShape(onScreen[0], input.label));
   }
   const name = `mark ${statusClass(editor, key)}${key === current ? " is-current" : ""}`;

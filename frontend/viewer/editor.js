@@ -152,8 +152,11 @@ export class MarksEditor extends EventTarget {
   /** Show the points that the protocol derives from the outlines. @param {Marks} marks */
   showDerived(marks) {
     if (JSON.stringify(Object.fromEntries(this.derived)) === JSON.stringify(marks)) return;
+    const waited = this.current && this.status(this.current.key) === "empty";
     this.derived = new Map(Object.entries(marks));
-    this.#announce("select");
+    if (waited && this.derived.has(this.current.key) && this.state === this.#settled) {
+      this.#settle({ ...this.state, current: this.#nextEmpty() }, "select");
+    } else this.#announce("select");
   }
 
   /** @param {string | undefined} key */
@@ -260,6 +263,14 @@ export class MarksEditor extends EventTarget {
     if (this.status(key) === "not visible") return this.clear(key);
     this.put(key, { points: [] }, { current: key, handle: undefined });
     this.commit({ advance: true });
+  }
+
+  get canUndo() {
+    return this.#past.length > 0;
+  }
+
+  get canRedo() {
+    return this.#future.length > 0;
   }
 
   undo() {

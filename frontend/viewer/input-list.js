@@ -38,14 +38,10 @@ export class InputList {
       editor.toggleNotVisible(key),
     );
     this.clear = action("Clear", "Remove this mark", (key) => editor.clear(key));
-    const actions = html(
-      "div",
-      { class: "input-actions" },
-      this.notVisible,
-      this.clear,
-      button({ title: "Undo (Ctrl+Z)" }, () => editor.undo(), "Undo"),
-      button({ title: "Redo (Ctrl+Shift+Z)" }, () => editor.redo(), "Redo"),
-    );
+    this.undo = button({ title: "Undo (Ctrl+Z)" }, () => editor.undo(), "Undo");
+    this.redo = button({ title: "Redo (Ctrl+Shift+Z)" }, () => editor.redo(), "Redo");
+    const actions = html("div", { class: "input-actions" });
+    actions.append(this.notVisible, this.clear, this.undo, this.redo);
     const words = html("div", { class: "input-words", "aria-live": "polite" });
     words.append(this.#title, this.#definition, this.#hint);
     host.classList.add("input-list");
@@ -80,6 +76,8 @@ export class InputList {
     this.notVisible.ariaPressed = String(
       Boolean(subject && editor.status(subject.key) === "not visible"),
     );
+    this.undo.disabled = !editor.canUndo;
+    this.redo.disabled = !editor.canRedo;
     this.clear.disabled = !subject || !editor.state.marks.has(subject.key);
   }
 

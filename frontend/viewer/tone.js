@@ -41,7 +41,7 @@ export class Tone {
 const CELLS = 16;
 /** Every neighbourhood's SD is brought up to this share of the film's window, within MOST_GAIN. */
 const TARGET_SPREAD = 0.22;
-const MOST_GAIN = 4;
+const MOST_GAIN = 3;
 /** The share of a neighbourhood's own brightness that it keeps, so that bone still looks dense. */
 const KEPT_BRIGHTNESS = 0.45;
 

@@ -188,7 +188,7 @@ def test_local_contrast_brings_out_faint_detail_in_dark_and_bright_parts(room_wi
 
     plain = stripes()
     room.press("c")
-    assert (stripes() > 3 * plain).all()
+    assert (stripes() > 2.5 * plain).all()
     assert (plain > 0).all()
 
 
