@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from importlib import metadata
 
 import numpy as np
 from django.db.models import Count
@@ -28,7 +27,7 @@ def facts_of(loader: Loader) -> Facts:
         assignment__round__in=study.rounds.filter(purpose=Round.Purpose.CONCORDANCE)
     )
     return Facts(
-        software=f"Fiducial {metadata.version('fiducial')}",
+        software="Fiducial",
         protocol=f"“{study.protocol.name}” (version {version.number})",
         flow=Flow(
             screened=study.cases.count(),

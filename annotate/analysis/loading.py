@@ -65,7 +65,7 @@ class Loader:
         scored = Q(is_current=True) | Q(kind=ModelVersion.Kind.OUTSIDE)
         versions = study.model_versions.filter(scored, withdrawn_at=None).order_by("number")
         self.models = list(versions) if with_models else []
-        self._seen_by = {version.pk: _patients_seen_by(version) for version in self.models}
+        self._seen_by = {version.pk: patients_seen_by(version) for version in self.models}
 
         self.case_ids: dict[str, int] = {}
         self.films: set[str] = set()
@@ -213,7 +213,7 @@ def _drawn_blind(row: _Row) -> bool:
     return bool(row["assignment__randomised"]) and row["assignment__mode"] == "blind"
 
 
-def _patients_seen_by(version: ModelVersion) -> set[str]:
+def patients_seen_by(version: ModelVersion) -> set[str]:
     """Those it trained on, and those by whom it was chosen and calibrated."""
     chosen_on = version.trials.filter(role=Trial.Role.VALIDATION)
     return {*trained_patients(version), *chosen_on.values_list("case__patient_key", flat=True)}

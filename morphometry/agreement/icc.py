@@ -14,7 +14,8 @@ from morphometry.agreement.median import Floats
 
 NO_DISAGREEMENT = "There is no disagreement at all, so there is no test and no interval."
 NO_INTERVAL = "The cases differ too little for an interval to be computed."
-GRADES = ((0.9, "excellent"), (0.75, "good"), (0.5, "moderate"), (-math.inf, "poor"))
+GRADES = ((0.905, "excellent"), (0.745, "good"), (0.495, "moderate"), (-math.inf, "poor"))
+"""Where each begins once a limit is rounded as it is printed; excellent is above 0.90."""
 PIVOT_DRAWS = 20_000
 
 Number = TypeVar("Number", float, Floats)
@@ -154,8 +155,8 @@ def six_forms(matrix: Floats, patients: Patients = None) -> list[Form]:
 
 
 def grade(ci: Interval) -> str:
-    """Koo and Li's (2016) grade of an interval, as it is printed: to two decimals."""
-    low, high = (next(word for at, word in GRADES if round(limit, 2) >= at) for limit in ci)
+    """Koo and Li's (2016) grade of an interval."""
+    low, high = (next(word for at, word in GRADES if limit >= at) for limit in ci)
     return low if low == high else f"{low} to {high}"
 
 

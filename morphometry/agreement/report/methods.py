@@ -80,23 +80,32 @@ def _material(stats: Statistics, facts: Facts) -> Iterator[str]:
     if facts.plan:
         yield facts.plan
     yield f"Measurements followed the protocol {facts.protocol}, in {facts.software}."
+    measured = (stats.assisted if stats.assisted and not stats.readings else stats).measurements
+    if labels := [
+        result.label for key, result in measured.items() if result.cases and "@" not in key
+    ]:
+        yield f"They were {listed(labels)}." if labels[1:] else f"The only one was {labels[0]}."
     if facts.scales:
-        sources = "; ".join(f"{name} in {counted(n, 'film')}" for name, n in facts.scales.items())
-        yield f"Scale: {sources}."
+        yield scale_sentence(facts)
+
+
+def scale_sentence(facts: Facts) -> str:
+    sources = "; ".join(f"{name} ({counted(n, 'film')})" for name, n in facts.scales.items())
+    return f"Source of the millimetre scale: {sources}."
 
 
 def _reading(stats: Statistics, facts: Facts) -> Iterator[str]:
     if facts.concordance_readers:
         yield f"{counted(facts.concordance_readers, 'reader')} trained on separate cases."
     for each in facts.rounds:
-        how = "blind" if each.mode == "blind" else "starting from a model's suggestions"
+        how = "blind" if each.mode == "blind" else "from a model's suggestions"
         who = counted(each.readers, "reader")
         if each.readings == each.readers * each.cases:
             did = f"{who} {'each ' * (each.readers > 1)}read {counted(each.cases, 'case')}"
         else:
             did = f"{who} made {counted(each.readings, 'reading')} of {counted(each.cases, 'case')}"
         drawn = ", on cases allocated at random" * each.randomised
-        yield f"In round {each.number}, {did}, {how}{drawn}."
+        yield f"Round {each.number} was read {how}{drawn}: {did}."
     if days := facts.days_between:
         yield (
             f"A reader read a case again after a median of {statistics.median(days):.0f} days "
@@ -127,7 +136,7 @@ def _blinding(stats: Statistics, facts: Facts) -> Iterator[str]:
             "were imported, so the software did not enforce their blinding."
         )
     for name, after in facts.unblinded.items():
-        yield f"{name} was unblinded to the results, and then made {counted(after, 'blind reading')}."
+        yield f"{name} was unblinded to the results, and then made {counted(after, 'reading')}."
 
 
 def _analysis(stats: Statistics) -> Iterator[str]:
@@ -138,7 +147,7 @@ def _analysis(stats: Statistics) -> Iterator[str]:
         names = {"anova": "analysis of variance", "reml": "restricted maximum likelihood"}
         used = [name for key, name in names.items() if any(e.method == key for e in estimates)]
         fitted = " where data were complete, and otherwise by ".join(used)
-        yield f"Reliability is the intraclass correlation (ICC; {ICC_IN_FULL}), estimated by {fitted}."
+        yield f"Reliability is the intraclass correlation (ICC; {ICC_IN_FULL}), by {fitted}."
         if any(result.intra for result in results):
             yield (
                 "Repeated readings gave variance components for case, reader, their interaction "
@@ -149,7 +158,8 @@ def _analysis(stats: Statistics) -> Iterator[str]:
             "Koo and Li (below 0.5 poor, to 0.75 moderate, to 0.9 good, then excellent); a "
             "generalised pivotal interval is given for readers in general. The standard error of "
             "measurement (SEM) comes from the variance components, and the minimal detectable "
-            "change is 1.96 × √2 × SEM. Agreement is given as Bland and Altman's bias and 95% limits."
+            "change is 1.96 × √2 × SEM. Agreement is given as the bias and 95% limits of Bland "
+            "and Altman."
         )
     if any(r.cases and (r.classes or r.thresholds) for r in results):
         yield (

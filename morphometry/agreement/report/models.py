@@ -104,8 +104,8 @@ def assistance_blocks(assistance: Assistance) -> Iterator[Block]:
     if pull.difference.ci and pull.blind and pull.assisted is not None:
         change = 1 - pull.assisted / pull.blind
         yield Text(
-            f"readers who saw the suggestion ended {number(pull.assisted)} {unit} from it, and those "
-            f"who did not {number(pull.blind)} {unit}: {percent(abs(change))} "
+            f"readers who saw the suggestion ended {number(pull.assisted)} {unit} from it, and "
+            f"those who did not {number(pull.blind)} {unit}: {percent(abs(change))} "
             f"{'closer' if change > 0 else 'further'} (95% CI of the difference "
             f"{span(pull.difference.ci)} {unit}).",
             lead="Anchoring:",

@@ -134,7 +134,7 @@ def outliers_table(outliers: Outliers, quantity: Quantity) -> Table:
     if (trimmed := outliers.trimmed) and trimmed.icc is not None:
         note += (
             " Sensitivity analysis, not a result: without them the ICC of first readings would be "
-            f"{with_interval(trimmed.icc, trimmed.ci)}. Dropping the worst cases always flatters it."
+            f"{with_interval(trimmed.icc, trimmed.ci)}. Dropping the worst cases flatters it."
         )
     header = ["Case", titled("Range", quantity), "Lowest", "Highest"]
     return Table("Outliers to review", header, rows, note, folded=True)

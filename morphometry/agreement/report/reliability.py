@@ -1,6 +1,6 @@
 """What a report says of one measurement."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -38,6 +38,7 @@ from morphometry.agreement.report.wording import (
 
 ENOUGH_CASES = 30
 ICC_IN_FULL = "two-way random effects, absolute agreement, single rater"
+_METHODS = {"anova": ", by ANOVA", "reml": ", by REML, as not all were read equally often"}
 
 
 def headline(result: Agreement) -> Text:
@@ -51,12 +52,19 @@ def doubts(result: Agreement) -> Iterator[str]:
     if result.inter.icc is None and not (result.classes and result.classes.fleiss):
         return
     if result.patients < ENOUGH_CASES:
-        yield f"fewer than {ENOUGH_CASES} independent cases were read, so the result is only a first look"
+        yield f"fewer than {ENOUGH_CASES} patients were read, so the result is only a first look"
     elif ci and ci[1] - ci[0] > 0.3:
-        yield "the 95% interval of the ICC is more than 0.3 wide, which is too wide for one grade"
+        yield "the ICC's interval is more than 0.3 wide, which is too wide for a firm conclusion"
+    elif _rests_on_these_readers(result):
+        yield (
+            "the result holds for these readers, but cannot be extended to readers in general. "
+            "That needs more readers, not more cases"
+        )
 
 
-def measurement_blocks(result: Agreement, values: Floats, what: str) -> Iterator[Block]:
+def measurement_blocks(
+    result: Agreement, values: Floats, what: str, more: Sequence[Plot] = ()
+) -> Iterator[Block]:
     """`values` has one per case, for the distribution, and `what` says what they are."""
     quantity, pair = result.ratings.quantity, result.pairs[0] if result.readers == 2 else None
     plots: list[Plot] = []
@@ -74,7 +82,7 @@ def measurement_blocks(result: Agreement, values: Floats, what: str) -> Iterator
     if pair and not result.classes:
         yield Text(pair_sentence(pair))
     if plots:
-        yield Plots(plots)
+        yield Plots([*plots, *more])
     if pair:
         yield from pair_blocks(pair, folded=not result.classes)
     elif result.pairs:
@@ -104,7 +112,7 @@ def sheet_sections(results: list[Agreement], notes: list[str]) -> list[Section]:
 
 def _verdict(result: Agreement) -> str:
     quantity, inter, intra = result.ratings.quantity, result.inter, result.intra
-    size = f"{counted(result.readers, 'reader')} and {counted(result.cases, 'case')}"
+    size = f"{counted(result.readers, 'reader')}, {counted(result.cases, 'case')}"
     if classes := result.classes:
         if classes.exact is None:
             return f"agreement is undefined. {classes.reason}"
@@ -112,22 +120,27 @@ def _verdict(result: Agreement) -> str:
         chance = "kappa is undefined"
         if kappa and kappa.value is not None:
             chance = f"Fleiss' kappa {with_interval(kappa.value, kappa.ci)}"
-        return f"with {size}, two readers gave the same class {percent(classes.exact)} of the time ({chance})."
+        same = percent(classes.exact)
+        return f"two readers gave the same class {same} of the time ({chance}; {size})."
     again = ""
     if intra and intra.icc is not None:
-        again = f"a reader's agreement with themselves was {_graded(intra)}"
+        again = f"a reader's agreement with themselves was {_word(intra)} ({_figure(intra)})"
     if inter.icc is None or inter.mdc95 is None:
         opening = f"{again}, but " if again else ""
         return f"{opening}agreement between readers is undefined. {inter.reason}"
     return (
-        f"with {size}, agreement was {_graded(inter)}, and two readers' values for one film differ "
-        f"by up to {amount(inter.mdc95, quantity)} in 95% of cases{'; ' * bool(again)}{again}."
+        f"agreement was {_word(inter)}, with two readers expected within "
+        f"{amount(inter.mdc95, quantity)} of each other on 95% of films ({_figure(inter)}; {size})"
+        f"{', and ' * bool(again)}{again}."
     )
 
 
-def _graded(result: Reliability) -> str:
-    word = result.grade or ("perfect" if result.sem == 0 else "not gradable")
-    return f"{word} (ICC {with_interval(result.icc or 0, result.ci)})"
+def _word(result: Reliability) -> str:
+    return result.grade or ("perfect" if result.sem == 0 else "not gradable")
+
+
+def _figure(result: Reliability) -> str:
+    return f"ICC {with_interval(result.icc or 0, result.ci)}"
 
 
 def _reliability_table(result: Agreement) -> Table:
@@ -145,22 +158,26 @@ def _reliability_table(result: Agreement) -> Table:
         if each
     ]
     header = ["Reliability", "ICC (95% CI, these readers)", "Grade", "95% CI, readers in general"]
-    note = f"ICC: {ICC_IN_FULL}, from {counted(result.readings, 'reading')} of {counted(result.cases, 'case')}"
-    note += {
-        "anova": ", by ANOVA.",
-        "reml": ", by REML, as not everyone read everything equally often.",
-    }.get(result.inter.method or "", ".")
+    size = f"{counted(result.readings, 'reading')} of {counted(result.cases, 'case')}"
+    note = f"ICC: {ICC_IN_FULL}, from {size}{_METHODS.get(result.inter.method or '', '')}."
     if result.patients < result.cases:
         note += f" Intervals allow for the cases being of {counted(result.patients, 'patient')}."
-    note += " SEM: standard error of measurement. MDC95: the smallest change that is not noise."
+    note += (
+        " SEM: standard error of measurement. MDC95: minimal detectable change, which 95% of the "
+        "differences between two readings stay below."
+    )
     return Table(
         "Reliability", [*header, titled("SEM", quantity), titled("MDC95", quantity)], rows, note
     )
 
 
-def _about_readers_in_general(result: Agreement) -> Iterator[Text]:
+def _rests_on_these_readers(result: Agreement) -> bool:
     these, general = result.inter.ci, result.inter.ci_general
-    if these and general and general[0] < these[0] - 0.1:
+    return bool(these and general and general[0] < these[0] - 0.1)
+
+
+def _about_readers_in_general(result: Agreement) -> Iterator[Text]:
+    if (general := result.inter.ci_general) and _rests_on_these_readers(result):
         yield Text(
             f"For readers other than these {result.readers}, the ICC could be as low as "
             f"{number(general[0])}: so few readers say little about how much readers differ. "

@@ -8,13 +8,13 @@ from morphometry.agreement.report.cohort import cohort_section, subgroup_table
 from morphometry.agreement.report.document import Block, Plots, Section, Table, Text
 from morphometry.agreement.report.facts import Facts, ModelFacts
 from morphometry.agreement.report.marks import landmark_blocks, landmark_sentence
-from morphometry.agreement.report.methods import checklist_section, methods_section
+from morphometry.agreement.report.methods import checklist_section, methods_section, scale_sentence
 from morphometry.agreement.report.models import assistance_blocks, model_blocks, model_sentence
 from morphometry.agreement.report.pairs import Row, outliers_table, pair_blocks, pair_sentence
 from morphometry.agreement.report.pictures import short
 from morphometry.agreement.report.plots import pair_plots
 from morphometry.agreement.report.reliability import doubts, headline, measurement_blocks
-from morphometry.agreement.report.study_plots import forest, pace
+from morphometry.agreement.report.study_plots import causes, forest, pace
 from morphometry.agreement.report.wording import (
     cell,
     count_cell,
@@ -74,6 +74,8 @@ def _summary(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[Blo
     for name, score in stats.models.items():
         yield Text(model_sentence(score), lead=f"Model {name}:")
     yield from (Text(warning, "warning") for warning in _warnings(table, stats, facts))
+    if table.scaled.any():
+        yield Text(scale_sentence(facts), "note")
     rows = [
         (f"{short(result.label, 28)}{kind}", each)
         for result in stats.measurements.values()
@@ -108,7 +110,7 @@ def _warnings(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[st
     if stats.readings and stats.cases < facts.planned_cases:
         yield f"Only {stats.cases:,} of the {facts.planned_cases:,} planned cases were read blind."
     for name, after in facts.unblinded.items():
-        yield f"{name} saw the results early, and made {counted(after, 'blind reading')} afterwards."
+        yield f"{name} was unblinded to the results, and then made {counted(after, 'reading')}."
     if hasty := sum(days < SHORTEST_WASHOUT_DAYS for days in facts.days_between):
         yield (
             f"{counted(hasty, 'repeat')} came within {SHORTEST_WASHOUT_DAYS} days of the reading "
@@ -116,8 +118,8 @@ def _warnings(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[st
         )
     if any(result.cases and result.unit.startswith("px") for result in stats.measurements.values()):
         yield (
-            "Some films have no scale. Their lengths are in pixels and are analysed apart; if those "
-            "films differ in magnification or size, their ICC is inflated."
+            "Some films have no scale. Their lengths are in pixels and are analysed apart; if "
+            "those films differ in magnification or size, their ICC is inflated."
         )
     for entry in table.protocol.exclusions:
         if cases := table.tallies.excludable.get(entry.key):
@@ -130,7 +132,9 @@ def _warnings(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[st
 def _findings(findings: Findings, facts: Facts, variable: str) -> Iterator[Section]:
     for result in findings.measurements.values():
         if result.cases:
-            blocks = list(measurement_blocks(result, result.distribution.values, "the consensus"))
+            more = [causes(result.label, result.attribution)] if result.attribution[1:] else []
+            values = result.distribution.values
+            blocks = list(measurement_blocks(result, values, "the consensus", more))
             shown = [block for block in blocks if not (isinstance(block, Table) and block.folded)]
             folded = [block for block in blocks if isinstance(block, Table) and block.folded]
             yield Section(result.label, [*shown, *_in_the_study(result, variable), *folded])
@@ -143,14 +147,10 @@ def _in_the_study(result: StudyAgreement, variable: str) -> Iterator[Block]:
     if result.undefined:
         reasons = "; ".join(f"{reason} ({count:,})" for reason, count in result.undefined.items())
         yield Text(f"Readings that give no value: {reasons}.", "note")
-    if len(causes := result.attribution) > 1:
-        yield Text(
-            f"The largest source of disagreement is {causes[0].label}, with "
-            f"{percent(causes[0].share)} of the landmarks' effect."
-        )
+    if len(result.attribution) > 1:
         rows: list[Row] = [
             [cause.label, cell(cause.rms, quantity.decimals + 1), percent_cell(cause.share)]
-            for cause in causes
+            for cause in result.attribution
         ]
         note = (
             "One landmark at a time is put where each reader put it, with the rest on the "

@@ -12,8 +12,9 @@ from morphometry.agreement.icc import Reliability
 from morphometry.agreement.median import Floats
 from morphometry.agreement.report.document import Plot
 from morphometry.agreement.report.pictures import BLUE, FAINT, INK, MUTED, ORANGE, short
-from morphometry.agreement.report.wording import number, span
+from morphometry.agreement.report.wording import number, percent, span
 from morphometry.agreement.study.assistance import Pace
+from morphometry.agreement.study.attribution import Cause
 from morphometry.agreement.study.landmarks import Example, Landmark
 
 _WIDE = 7.2
@@ -126,8 +127,8 @@ def ellipses(example: Example, landmarks: Mapping[str, Landmark], film: Film | N
 
     return Plot(
         "landmark-scatter",
-        "Where readers put each landmark. An ellipse holds 95% of the offsets from the consensus "
-        f"over all cases, drawn true to scale on the points of {example.case}.",
+        "Where readers put each landmark. Each 95% ellipse is of the offsets from the consensus "
+        f"in all cases, and is drawn true to scale on the points of {example.case}.",
         draw,
         (width + 3.4, height + 0.3),
         (1.7, 0.15, 1.7, 0.15),
@@ -140,6 +141,24 @@ def _spread_out(levels: list[float], gap: float) -> list[float]:
     steps = gap * np.arange(len(levels))
     pushed = np.minimum.accumulate(np.array(levels) + steps)
     return list((np.maximum(pushed, gap * len(levels)) - steps).tolist())
+
+
+def causes(label: str, found: Sequence[Cause]) -> Plot:
+    shown = found[:8]
+
+    def draw(axes: Axes) -> None:
+        axes.barh(range(len(shown)), [cause.share for cause in shown], 0.6, color=BLUE, alpha=0.75)
+        for row, cause in enumerate(shown):
+            axes.text(cause.share + 0.02, row, percent(cause.share), va="center")
+        axes.set_yticks(range(len(shown)), [short(cause.label, 24) for cause in shown])
+        middle, half = (len(shown) - 1) / 2, max(len(shown), 5) / 2
+        axes.set(xlim=(0, 1.15), ylim=(middle + half, middle - half), xticks=[])
+        axes.set_xlabel("Share of the disagreement")
+        axes.spines[["left", "bottom"]].set_visible(False)
+        axes.tick_params(length=0)
+
+    caption = f"Which landmark causes the disagreement on {label}: above all {shown[0].label}."
+    return Plot("causes", caption, draw, margins=(1.7, 0.15, 0.15, 0.55))
 
 
 def pace(paces: Sequence[Pace]) -> Plot:
