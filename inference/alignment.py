@@ -18,7 +18,9 @@ from inference.frames import (
     scale_of,
     similarity,
 )
-from inference.layout import Layout, Part, PartKind, Traces, moved, side_partners
+from inference.layout import RIM_POINTS, Layout, Part, PartKind, side_partners
+from inference.outlines import correspond
+from inference.traces import Traces, moved, to_slots
 from morphometry.agreement.curves import resample
 
 # Points whose width is a smaller share of their length than this do not show which way they face.
@@ -27,6 +29,7 @@ _THINNEST = 0.08
 _SIDES_APART = 0.3
 # Anatomy whose mirror image is off by less than this share of its radius is symmetric.
 _SYMMETRY = 0.2
+_TEMPLATE_FILMS = 30
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class TrainingSet:
     @cached_property
     def slots(self) -> Floats:
         """Samples × slots × 2."""
-        return np.stack([self.layout.slots(sample.traces) for sample in self.samples])
+        return np.stack([to_slots(self.layout, sample.traces) for sample in self.samples])
 
     @cached_property
     def film_count(self) -> int:
@@ -132,15 +135,16 @@ def _twin(sample: Sample, flip: Floats, partners: Mapping[str, str]) -> Sample:
 
 
 def _part(key: str, kind: PartKind, partner: str | None, samples: list[Sample]) -> Part:
-    traces = [sample.traces[key] for sample in samples if key in sample.traces]
-    first = next(trace for trace in traces if len(trace))
-    axis = first[-1] - first[0]
+    read = [sample.traces[key] for sample in samples if key in sample.traces]
+    traces = [trace for trace in read if len(trace)]
+    template = traces[0][[0, -1] if kind == "line" else []]
     if kind == "outline":
-        axis = np.linalg.eigh(np.cov(resample(first, 100, closed=True).T)).eigenvectors[:, -1]
+        first = resample(traces[0], RIM_POINTS, closed=True)
+        template = np.mean([correspond(first, trace) for trace in traces[:_TEMPLATE_FILMS]], axis=0)
     return Part(
         key=key,
         kind=kind,
-        axis=tuple(axis),
+        template=template.round(5).tolist(),
         partner=partner,
-        may_be_hidden=not all(map(len, traces)),
+        may_be_hidden=len(traces) < len(read),
     )

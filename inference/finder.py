@@ -32,10 +32,11 @@ from inference.frames import (
     similarity,
     view_of_box,
 )
-from inference.layout import Layout, moved
+from inference.layout import Layout
 from inference.locator import Lesson, Locator, Patches, Sighting
 from inference.network import Guess
 from inference.shape import Shape, as_floats
+from inference.traces import from_slots
 from inference.training import Run, device_of
 
 _SCOUT_PATCHES, _CLOSE_PATCHES = 280, 640
@@ -43,6 +44,7 @@ _SCOUT_VIEWS, _CLOSE_VIEWS = (16, 48), (10, 100)  # The fewest and the most to l
 _MARGIN, _SMALLEST_FIELD = 0.09, 0.4  # In film units.
 _TURNS = np.radians([45, -45, 90, -90, 135, -135, 180])
 _EMBEDDING = 64
+_FEATURE_RECIPE = b"1"  # Change it with the way in which `_patches` computes features.
 # A pose is taken without a search if its score is this share of a typical unseen film's.
 _CONVINCING = 0.85
 # A film is taken to be mirrored or upside down only if that scores this much better, because
@@ -114,21 +116,25 @@ class Finder(nn.Module):
                 patches = self._cached_patches(sample, pose, run)
             to_view = invert(pose) @ sample.pose
             slots = apply(to_view, films.slots[position])
-            lessons.append((sample.key, Lesson(patches, moved(sample.traces, to_view), slots)))
+            lessons.append((sample.key, Lesson(patches, slots)))
         return lessons
 
     def _cached_patches(self, sample: Sample, pose: Floats, run: Run) -> Patches:
         view = self._close_view()
         if run.cache is None:
             return self._patches(sample.film, pose, view)
-        seen = sample.film.sample(view.posed(pose)).numpy().tobytes()
-        digest = hashlib.sha256(seen).digest()
-        blob = run.cache.get(sample.key)
-        if blob and blob.startswith(digest):
-            return Patches(view, **safetensors.torch.load(blob[len(digest) :]))
+        picture = sample.film.sample(view.posed(pose)).numpy().tobytes()
+
+        def digest(stored: bytes) -> bytes:
+            """Differs for another view, for a blob that was cut short, and for an older recipe."""
+            return hashlib.sha256(_FEATURE_RECIPE + picture + stored).digest()
+
+        blob = run.cache.get(sample.key) or b""
+        if blob[:32] == digest(blob[32:]):
+            return Patches(view, **safetensors.torch.load(blob[32:]))
         patches = self._patches(sample.film, pose, view)
-        tensors = {"on_film": patches.on_film, "features": patches.features}
-        run.cache.put(sample.key, digest + safetensors.torch.save(tensors))
+        stored = safetensors.torch.save({"on_film": patches.on_film, "features": patches.features})
+        run.cache.put(sample.key, digest(stored) + stored)
         return patches
 
     def _unseen_score(self, lessons: list[tuple[str, Lesson]]) -> float:
@@ -199,7 +205,7 @@ class Finder(nn.Module):
             part.key: Guess(
                 np.empty((0, 2))
                 if part.may_be_hidden and not seen[span].any()
-                else part.trace(slots[span]),
+                else from_slots(part, slots[span]),
                 float(spread[span].mean()),
             )
             for part, span in self.layout.spans()

@@ -1,4 +1,4 @@
-"""Slots and coarse masks from frozen patch features, by ridge regression in closed form."""
+"""Slots from frozen patch features, by ridge regression in closed form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +9,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from inference.backbones import FEATURES, PATCH
+from inference.crops import H
 from inference.frames import Floats, View, apply, distances, invert, scale_of, similarity
-from inference.layout import Layout, Traces
-from inference.outlines import rasterise
+from inference.layout import Layout
 from inference.shape import Shape, as_floats, plausibility
 
 _HEAT_WIDTH = 0.9  # In patches, like all lengths here that are not in the anatomy frame.
 _VOTING_RADIUS = 1.6
 _HEAT_RIDGE = 0.3
 _OFFSET_RIDGE = 0.1
-_MASK_DETAIL = 2
 
 
 @dataclass(frozen=True)
@@ -38,18 +37,12 @@ class Patches:
     def places(self) -> Floats:
         return np.asarray(self.view.centres(PATCH)[self.on_film.numpy()])
 
-    @property
-    def mask_view(self) -> View:
-        rows, columns = (side * _MASK_DETAIL for side in self.on_film.shape)
-        return View(self.view.matrix @ similarity(PATCH / _MASK_DETAIL), rows, columns)
-
 
 @dataclass(frozen=True)
 class Lesson:
-    """A view of a training film with its traces and slots, in the view's frame."""
+    """A view of a training film with its slots, in the view's frame."""
 
     patches: Patches
-    traces: Traces
     slots: Floats
 
 
@@ -58,6 +51,8 @@ class Sighting:
     """What one view shows, in that view's frame."""
 
     points: Floats
+    smooth: Floats
+    """The points, each drawn towards where the shape expects it."""
     heights: Floats
     """Each slot's heat, which is near 1 on a training film and near 0 where it is not to be seen."""
     score: float
@@ -72,39 +67,21 @@ class Locator(nn.Module):
         self.layout = layout
         self.heat = nn.Buffer(torch.zeros(FEATURES + 1, len(layout)))
         self.offset = nn.Buffer(torch.zeros(len(layout), FEATURES + 1, 2))
-        self.cover = nn.Buffer(torch.zeros(FEATURES + 1, len(layout.outlines) * _MASK_DETAIL**2))
 
     def fit(self, lessons: Sequence[Lesson]) -> None:
         gram = torch.zeros(FEATURES + 1, FEATURES + 1)
-        moments = torch.zeros(FEATURES + 1, self.heat.shape[1] + self.cover.shape[1])
-        times_read = torch.zeros(moments.shape[1])
+        moments = torch.zeros(self.heat.shape)
         for lesson in lessons:
-            design, targets = _design(lesson.patches), self._targets(lesson)
+            patches, design = lesson.patches, _design(lesson.patches)
+            apart = distances(patches.places[:, None], lesson.slots) / patches.size
+            heat = np.nan_to_num(np.exp(-0.5 * (apart / _HEAT_WIDTH) ** 2))
             gram.addmm_(design.T, design)
-            moments.addmm_(design.T, targets.nan_to_num())
-            times_read += ~targets[0].isnan()
-        # A film on which an input was not read counts as one without it; this makes up for that.
-        moments *= len(lessons) / times_read.clamp(min=1)
-        weights = _solve(gram, moments, _HEAT_RIDGE * len(lessons) ** 0.5)
-        self.heat.copy_(weights[:, : len(self.layout)])
-        self.cover.copy_(weights[:, len(self.layout) :])
+            moments.addmm_(design.T, torch.from_numpy(heat).float())
+        # A film that lacks a slot teaches that it is nowhere; this restores the peak's height.
+        times_seen = sum(~torch.from_numpy(lesson.slots[:, 0]).isnan() for lesson in lessons)
+        moments *= len(lessons) / torch.as_tensor(times_seen).clamp(min=1)
+        self.heat.copy_(_solve(gram, moments, H.get("ridge", _HEAT_RIDGE) * len(lessons) ** 0.5))
         self._fit_offsets(lessons)
-
-    def _targets(self, lesson: Lesson) -> Tensor:
-        """Patches × outputs: heat and cover, zero for what is not visible, NaN for what is unread."""
-        patches = lesson.patches
-        apart = distances(patches.places[:, None], lesson.slots) / patches.size
-        heat = torch.from_numpy(np.exp(-0.5 * (apart / _HEAT_WIDTH) ** 2)).float().nan_to_num()
-        covers = []
-        for part, span in self.layout.spans():
-            unread = 0 if part.key in lesson.traces else torch.nan
-            heat[:, span] += unread
-            if part.kind == "outline":
-                outline = lesson.traces.get(part.key, np.empty((0, 2)))
-                mask = torch.from_numpy(rasterise(outline, patches.mask_view))
-                cover = functional.pixel_unshuffle(mask[None], _MASK_DETAIL)
-                covers.append(cover[:, patches.on_film].T + unread)
-        return torch.cat([heat, *covers], dim=1)
 
     def _fit_offsets(self, lessons: Sequence[Lesson]) -> None:
         offsets = [(s.slots[:, None] - s.patches.places) / s.patches.size for s in lessons]
@@ -139,13 +116,8 @@ class Locator(nn.Module):
             points, heights = settle(peaks), heat[slots, peaks]
             noise = 0.3 * patches.size * heights.max() / heights
             expected, spread = shape.from_others(apply(back, points), noise)
-        return Sighting(points, heights, float((heights * fit[slots, peaks] ** 0.5).mean()))
-
-    def masks(self, patches: Patches) -> Floats:
-        """Outlines × rows × columns of `patches.mask_view`: about 1 inside and 0 outside."""
-        cover = torch.zeros(self.cover.shape[1], *patches.on_film.shape)
-        cover[:, patches.on_film] = (_design(patches) @ self.cover.cpu()).T
-        return as_floats(functional.pixel_shuffle(cover, _MASK_DETAIL)).clip(0, 1)
+        smooth = apply(pose, shape.likeliest(apply(back, points), noise / fit[slots, peaks] ** 0.5))
+        return Sighting(points, smooth, heights, float((heights * fit[slots, peaks] ** 0.5).mean()))
 
 
 def _design(patches: Patches, rows: np.ndarray | slice = slice(None)) -> Tensor:

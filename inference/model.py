@@ -5,7 +5,7 @@ marks = model.predict(pixels, spacing).marks
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,11 +19,12 @@ from inference.deeplab import DeepLab
 from inference.examples import Example, FeatureCache, Kind, Pixels, Prediction
 from inference.films import Film
 from inference.frames import scale_of
-from inference.layout import MOST_PARTS, PartKind, to_mark, to_traces
+from inference.layout import MOST_SLOTS, SLOTS, PartKind
 from inference.network import Network
 from inference.quick import Quick
 from inference.scoring import calibration_factors
-from inference.storage import METADATA_KEY, NOT_A_MODEL, Description, read_description
+from inference.storage import NOT_A_MODEL, Description, read_description, require_protocol
+from inference.traces import to_mark, to_traces
 from inference.training import Run, best_device
 from inference.unet import UNet
 from morphometry.errors import InputError
@@ -44,14 +45,6 @@ class Model:
     protocol: Protocol
     trained_on: tuple[str, ...] = ()
     """The keys of the examples that it learned from. They are not saved with it."""
-
-    @property
-    def kind(self) -> Kind:
-        return self.description.kind
-
-    @property
-    def notes(self) -> dict[str, str]:
-        return self.description.notes
 
     def predict(self, pixels: Pixels, spacing: Spacing | None = None) -> Prediction:
         """Suggest marks for one film, in any pose. `spacing` matters if pixels are not square."""
@@ -85,11 +78,9 @@ class Model:
         description = self.description.model_copy(update={"calibration": calibration})
         return replace(self, description=description)
 
-    def to_bytes(self, notes: Mapping[str, str] | None = None) -> bytes:
-        """A safetensors file that needs no download to predict. `notes` come back as they are."""
-        description = self.description.model_copy(update={"notes": dict(notes or self.notes)})
-        metadata = {METADATA_KEY: description.model_dump_json()}
-        return safetensors.torch.save(_stored_tensors(self.network), metadata)
+    def to_bytes(self) -> bytes:
+        """A safetensors file that needs no download to predict."""
+        return safetensors.torch.save(_stored_tensors(self.network), self.description.as_metadata())
 
 
 def fit(
@@ -132,12 +123,7 @@ def fit(
 def load_model(data: bytes, protocol: Protocol) -> Model:
     """Read what `Model.to_bytes` wrote. Nothing in the file is run."""
     description = read_description(data)
-    for part in description.layout.parts:
-        entry = protocol.inputs_by_key.get(part.key)
-        if entry is None or entry.kind != part.kind:
-            raise InputError(
-                f"The model predicts the {part.kind} “{part.key}”, which the protocol lacks."
-            )
+    require_protocol(description, protocol)
     network = _NETWORKS[description.kind](description.layout)
     try:
         tensors = safetensors.torch.load(data)
@@ -161,8 +147,9 @@ def _learnable(kind: Kind, examples: Sequence[Example], protocol: Protocol) -> d
     if not kinds:
         wanted = " or ".join(f"{name}s" for name in learns)
         raise InputError(f"The {kind} model learns {wanted}, and no case has any yet.")
-    if len(kinds) > MOST_PARTS:
-        raise InputError(f"A model can learn at most {MOST_PARTS} inputs.")
+    if sum(SLOTS[name] for name in kinds.values()) > MOST_SLOTS:
+        sizes = ", ".join(f"{name} {count}" for name, count in SLOTS.items())
+        raise InputError(f"A model learns at most {MOST_SLOTS:,} points (counting: {sizes}).")
     return kinds
 
 

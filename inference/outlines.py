@@ -1,15 +1,51 @@
-"""From outlines to masks and back."""
+"""Outlines as matching points, and as masks."""
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 from scipy import ndimage
+from scipy.spatial import KDTree
 from skimage.measure import approximate_polygon, find_contours
 
-from inference.frames import Floats, View, apply, invert
+from inference.frames import Floats, View, apply, distances, invert
+from inference.layout import RIM_POINTS
+from morphometry.agreement.curves import resample
 
 _SUBPIXELS = 4
 _MOST_VERTICES = 150
+
+
+def correspond(template: Floats, outline: Floats) -> Floats:
+    """For each point of a template, the matching point of an outline.
+
+    The match by distance along the rim is improved by drawing the template onto the outline ever
+    less stiffly (non-rigid iterative closest points).
+    """
+    rim = resample(outline, RIM_POINTS, closed=True)
+    rolls = (np.arange(RIM_POINTS)[:, None] + np.arange(RIM_POINTS)) % RIM_POINTS
+    starts = np.vstack([rim[rolls], rim[::-1][rolls]])
+    matched: Floats = starts[(distances(starts, template) ** 2).sum(axis=1).argmin()]
+    dense = KDTree(resample(outline, 8 * RIM_POINTS, closed=True))
+    drawn = template
+    for stiffness in (12, 8, 6, 4, 3, 2):
+        drawn = drawn + ndimage.gaussian_filter1d(matched - drawn, stiffness, axis=0, mode="wrap")
+        matched = dense.data[dense.query(drawn)[1]]
+    return matched
+
+
+def deform(template: Floats, slots: Floats) -> Floats:
+    """A template, bent so that it passes through points that match evenly spaced ones of its own."""
+    along = np.arange(RIM_POINTS)
+    pinned = along[:: RIM_POINTS // len(slots)]
+    shifts = [np.interp(along, pinned, s, period=RIM_POINTS) for s in (slots - template[pinned]).T]
+    return template + np.stack(shifts, axis=1)
+
+
+def depth_inside(outline: Floats, view: View) -> Floats:
+    """Each pixel's distance from an outline, in pixels: positive inside and negative outside."""
+    inside = np.pad(rasterise(outline, view) > 0.5, 1)
+    depth = ndimage.distance_transform_edt(inside) - ndimage.distance_transform_edt(~inside)
+    return np.asarray(depth - np.sign(depth) / 2)[1:-1, 1:-1]
 
 
 def rasterise(outline: Floats, view: View) -> NDArray[np.float32]:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import torch
-from scipy import ndimage
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -12,7 +11,7 @@ from inference.alignment import TrainingSet
 from inference.backbones import convolution, resnet18
 from inference.crops import OUTLINE_WEIGHT, SIDE, Batch, H, batches, standardise
 from inference.films import Film
-from inference.frames import Floats, View, similarity, view_around
+from inference.frames import Floats, View, apply, distances, invert, similarity, view_around
 from inference.layout import Layout
 from inference.shape import as_floats
 from inference.training import Run, device_of, optimise
@@ -21,6 +20,7 @@ _WIDTH = 64
 CELL = 2
 """Crop pixels to a cell of the network's output."""
 _TARGET_WIDTH = 2.0  # In crop pixels.
+_TILE_SPACING = 14
 
 
 class Refiner(nn.Module):
@@ -98,32 +98,21 @@ class Refiner(nn.Module):
         chances = self._run(film, pose, views)[0][own, own].exp()
         return np.stack([view.centres(CELL).reshape(-1, 2) for view in views]), as_floats(chances)
 
-    def masks(self, film: Film, pose: Floats, view: View, coarse: Floats) -> Floats:
-        """Redraw outlines × rows × columns of probabilities from crops along their borders."""
+    def mask(self, film: Film, pose: Floats, view: View, index: int, rough: Floats) -> Floats:
+        """The logits of one outline's mask in a view, from crops along a rough outline."""
+        centres: list[Floats] = []
+        for point in apply(invert(view.matrix), rough).round().clip(0, (view.columns, view.rows)):
+            if not centres or distances(np.array(centres), point).min() >= H.get(
+                "space", _TILE_SPACING
+            ):
+                centres.append(point)
         half = SIDE // 2
-        inside = np.pad(coarse > 0.5, [(0, 0), (half, half), (half, half)])
-        border = inside ^ ndimage.binary_erosion(inside, np.ones((1, 3, 3)))
-        # Every second point of a lattice, like the black squares of a chessboard.
-        corners = [
-            (top, left)
-            for top in range(0, view.rows + 1, half // 2)
-            for left in range(top % half, view.columns + 1, half)
-            if border[:, top + 20 : top + 44, left + 20 : left + 44].any()
-        ]
-        if not corners:
-            return coarse
-        views = [
-            View(view.matrix @ similarity(shift=(left - half, top - half)), SIDE, SIDE)
-            for top, left in corners
-        ]
+        views = [View(view.matrix @ similarity(shift=c - half), SIDE, SIDE) for c in centres]
+        answers = as_floats(self._run(film, pose, views)[1][:, index])
         bell = np.sin(math.pi * (np.arange(SIDE) + 0.5) / SIDE) ** 2
         window = np.outer(bell, bell)
-        total, weight = np.zeros(inside.shape), np.zeros(inside.shape)
-        answers = as_floats(self._run(film, pose, views)[1].sigmoid())
-        for (top, left), answer in zip(corners, answers, strict=True):
-            here = np.s_[:, top : top + SIDE, left : left + SIDE]
-            counts = window * inside[here][:, 12:-12, 12:-12].any(axis=(1, 2), keepdims=True)
-            total[here] += counts * answer
-            weight[here] += counts
-        inner = np.s_[:, half:-half, half:-half]
-        return (total[inner] + 0.02 * coarse) / (weight[inner] + 0.02)
+        total, weight = np.zeros((2, view.rows + SIDE, view.columns + SIDE))
+        for (left, top), answer in zip(np.array(centres, dtype=int), answers, strict=True):
+            total[top : top + SIDE, left : left + SIDE] += window * answer
+            weight[top : top + SIDE, left : left + SIDE] += window
+        return np.asarray(total / (weight + 0.02))[half:-half, half:-half]

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from inference.frames import Floats
-from morphometry.agreement.outlines import boundary_distances, overlap
 from morphometry.marks import Mark, Marks, Spacing
 
 # An input's own factor and the common one count equally when it has been held out this often.
@@ -38,6 +37,9 @@ def compare(
 
 
 def _error(predicted: Mark, true: Mark, spacing: Spacing | None, *, closed: bool) -> MarkError:
+    # The web process imports this module, and must not load SciPy.
+    from morphometry.agreement.outlines import boundary_distances, overlap
+
     first, second = np.array(predicted["points"], float), np.array(true["points"], float)
 
     def distance(scale: Floats) -> float:

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from inference.alignment import radius
-from inference.frames import Floats, distances
+from inference.frames import Floats, distances, invert
 
 # The general model counts for as much as this many films.
 _GENERAL_WEIGHT = 10
@@ -54,6 +54,14 @@ class Shape(nn.Module):
         motions = 0.3 * motions.reshape(4, -1)
         self.covariance.copy_(torch.from_numpy(blend + motions.T @ motions))
 
+    def likeliest(self, points: Floats, noise: Floats) -> Floats:
+        """The likeliest true places of points that were seen with standard errors `noise`."""
+        pull = self._precision(noise) @ (points - self.mean).ravel()
+        return np.asarray(points - noise[:, None] ** 2 * pull.reshape(-1, 2))
+
+    def _precision(self, noise: Floats) -> Floats:
+        return invert(as_floats(self.covariance) + np.diag(noise.repeat(2) ** 2))
+
     def from_others(self, points: Floats, noise: Floats) -> tuple[Floats, Floats]:
         """Where the other slots say that each one is, and the 2×2 covariance of that.
 
@@ -61,7 +69,7 @@ class Shape(nn.Module):
         and Williams (2006), section 5.4.2.
         """
         count = len(points)
-        precision = np.linalg.inv(as_floats(self.covariance) + np.diag(noise.repeat(2) ** 2))
+        precision = self._precision(noise)
         pull = (precision @ (points - self.mean).ravel()).reshape(count, 2, 1)
         own = np.arange(count)
         spread = np.linalg.inv(precision.reshape(count, 2, count, 2)[own, :, own])

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from inference.alignment import align
+from inference.films import Film
+from inference.frames import angle_of, apply, is_mirrored, similarity
+from inference.layout import side_partners
+from inference.traces import moved
+from morphometry.errors import InputError
+
+FILM = Film(np.random.default_rng(0).random((32, 32)))
+LATERAL = {"a": [[0, -0.3]], "b": [[0.2, -0.2]], "c": [[0, 0.3]], "d": [[-0.05, 0.1]]}
+FRONTAL = {
+    "hip_left": [[0.2, -0.3]],
+    "hip_right": [[-0.21, -0.3]],
+    "knee_left": [[0.1, 0.3]],
+    "knee_right": [[-0.1, 0.31]],
+}
+
+
+def aligned(shape, poses, kinds=None):
+    films = [(str(index), FILM, moved(shape, pose)) for index, pose in enumerate(poses)]
+    return align(films, dict.fromkeys(shape, "point") | (kinds or {}), {key: key for key in shape})
+
+
+def test_films_are_brought_into_the_pose_that_most_have():
+    odd = similarity(1.2, 2.0, (0.1, 0), mirrored=True)
+    films = aligned(LATERAL, [odd, similarity(), similarity()])
+    assert [is_mirrored(sample.pose) for sample in films.samples] == [True, False, False]
+    assert angle_of(films.samples[0].pose) == pytest.approx(2.0, abs=0.01)
+    np.testing.assert_allclose(films.slots, [np.vstack([*LATERAL.values()])] * 3, atol=0.005)
+
+
+def test_a_frontal_view_is_never_mirrored_but_learns_from_its_mirror_image():
+    films = aligned(FRONTAL, [similarity()])
+    original, twin = films.samples
+    assert not films.may_mirror
+    on_film = apply(twin.pose, twin.traces["hip_left"])
+    np.testing.assert_allclose(on_film, FRONTAL["hip_right"], atol=1e-9)
+    np.testing.assert_allclose(twin.traces["hip_left"], original.traces["hip_left"], atol=0.03)
+
+
+def test_lopsided_anatomy_has_no_mirror_image_to_learn_from():
+    films = aligned(FRONTAL | {"apex": [[0.15, 0]]}, [similarity()])
+    assert len(films.samples) == 1
+
+
+def test_sides_that_overlap_on_a_lateral_view_may_be_mirrored():
+    shape = LATERAL | {"gonion_left": [[0.1, 0.1]], "gonion_right": [[0.11, 0.1]]}
+    assert aligned(shape, [similarity()]).may_mirror
+
+
+def test_slots_do_not_depend_on_where_and_which_way_a_reader_drew():
+    line = np.array([[0.3, 0], [0.3, 0.1], [0.35, 0.3]])
+    outline = np.array([[-0.3, 0], [-0.2, 0], [-0.1, 0.3], [-0.25, 0.2], [-0.3, 0.25]])
+    readings = [(line, outline), (line[::-1], np.roll(outline[::-1], 2, axis=0))]
+    films = [("", FILM, moved(LATERAL | {"l": a, "o": b}, np.eye(3))) for a, b in readings]
+    kinds = dict.fromkeys(LATERAL, "point") | {"l": "line", "o": "outline"}
+    first, second = align(films, kinds, {key: key for key in kinds}).slots
+    np.testing.assert_allclose(first, second, atol=0.005)
+
+
+def test_sides_are_recognised_however_they_are_written():
+    partners = side_partners(["L_hip", "R_hip", "kneeLeft", "kneeRight", "l1", "leftover", "toe_r"])
+    assert partners == {
+        "L_hip": "R_hip",
+        "R_hip": "L_hip",
+        "kneeLeft": "kneeRight",
+        "kneeRight": "kneeLeft",
+    }
+
+
+@pytest.mark.parametrize("shape", [(8, 100), (20, 2000), (50, 50, 3)])
+def test_an_unreadable_shape_of_image_is_refused(shape):
+    with pytest.raises(InputError):
+        Film(np.zeros(shape))
