@@ -14,7 +14,7 @@ from morphometry.errors import InputError
 from morphometry.formats.files import File
 from morphometry.formats.labels import read_all
 from morphometry.formats.names import fold, quoted
-from morphometry.formats.records import Context, Film, Record, Source
+from morphometry.formats.records import Context, Film, Record, Source, Value
 from morphometry.marks import Marks, Spacing
 from morphometry.progress import Progress
 from morphometry.protocols import Measurement, validate_answers, validate_marks
@@ -170,12 +170,9 @@ class _Reader:
                 record.marks or record.values
             )
             return
-        measurements = self.protocol.measurements_by_key
         content: Content = {
             "marks": self._marks(record, marks, self.films[case]) if marks else {},
-            "values": {
-                key: _value(record, name, measurements[key]) for key, name in values.items()
-            },
+            "values": {key: self._value(record, key, name) for key, name in values.items()},
             "answers": self._answers(record) if record.answers else {},
         }
         seconds = record.seconds if record.seconds and 0 < record.seconds < 1e9 else None
@@ -240,6 +237,12 @@ class _Reader:
                     f"{quoted(name)} on case {quoted(film.name)}. {error}", name
                 ) from None
         return marks
+
+    def _value(self, record: Record, key: str, name: str) -> list[float | str | None]:
+        try:
+            return checked_value(self.protocol.measurements_by_key[key], record.values[name])
+        except InputError as error:
+            raise record.error(str(error), name) from None
 
     def _answers(self, record: Record) -> dict[str, Any]:
         try:
@@ -312,27 +315,21 @@ def _put(found: dict[Key, Incoming], key: Key, incoming: Incoming) -> None:
     earlier.packed = orjson.dumps(merged(old, new))
 
 
-def _value(record: Record, name: str, measurement: Measurement) -> list[float | str | None]:
-    value, unit, note = record.values[name]
-    allowed = {measurement.unit, measurement.unit_for(calibrated=False)}
+def checked_value(measurement: Measurement, given: Value) -> list[float | str | None]:
+    """A value as it is stored: in the protocol's unit or in pixels, and on its scale of classes."""
+    value, unit, note = given
+    units = {u.lower(): u for u in (measurement.unit, measurement.unit_for(calibrated=False))}
     unit = _UNITS.get(unit.lower(), unit) or measurement.unit
-    spelt = {known.lower(): known for known in allowed}
-    if unit.lower() not in spelt:
+    if unit.lower() not in units:
         wanted = measurement.unit or "no unit"
-        raise record.error(
-            f"{measurement.key} is in {quoted(unit)}, but the protocol has {wanted}.", name
-        )
+        raise InputError(f"{measurement.key} is in {quoted(unit)}, but the protocol has {wanted}.")
+    about = f"{measurement.key} is {quoted(str(value))}, which is not"
     if value is not None and measurement.classes:
-        classes = {str(c).casefold() if isinstance(c, str) else c: c for c in measurement.classes}
-        given = value.casefold() if isinstance(value, str) else value
-        if given not in classes:
+        classes = {c.casefold() if isinstance(c, str) else c: c for c in measurement.classes}
+        value = classes.get(value.casefold() if isinstance(value, str) else value)
+        if value is None:
             listed = ", ".join(measurement.format(c, "") for c in measurement.classes)
-            raise record.error(
-                f"{measurement.key} is {quoted(str(value))}, which is not one of: {listed}.", name
-            )
-        value = classes[given]
+            raise InputError(f"{about} one of: {listed}.")
     elif isinstance(value, str) or not abs(value or 0) < 1e100:
-        raise record.error(
-            f"{measurement.key} is {quoted(str(value))}, which is not a usable number.", name
-        )
-    return [value, spelt[unit.lower()], note[:500] if value is None else ""]
+        raise InputError(f"{about} a usable number.")
+    return [value, units[unit.lower()], note[:500].replace("\0", "") if value is None else ""]

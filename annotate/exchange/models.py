@@ -58,6 +58,8 @@ class Release(models.Model):
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="releases")
     version = models.PositiveIntegerField()
     images = models.BooleanField()
+    description = models.TextField(blank=True)
+    licence = models.TextField(blank=True)
     counts = models.JSONField(default=dict)
     last_case_id = models.PositiveBigIntegerField(help_text="It holds the cases up to this one.")
     fingerprint = models.CharField(max_length=64, help_text="Of its content, whatever its version.")

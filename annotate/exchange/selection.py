@@ -13,7 +13,7 @@ from annotate.analysis.models import Consensus
 from annotate.analysis.observations import given_values
 from annotate.cases.models import Case
 from annotate.learning.models import Suggestion
-from annotate.learning.splits import _declared_splits, _drawn
+from annotate.learning.splits import splits_by_patient
 from annotate.reading.models import Reading
 from annotate.rounds.models import Round
 from annotate.studies.models import Study
@@ -27,11 +27,6 @@ CASES_PER_QUERY = 250
 
 # Django's own decoding of JSON would take longer than all the rest of an export.
 _MARKS = Cast("marks", TextField())
-
-
-def splits_by_patient(study: Study) -> dict[str, str]:
-    patients = study.cases.values_list("patient_key", flat=True)
-    return {patient: _drawn(patient) for patient in patients} | _declared_splits(study)
 
 
 @dataclass

@@ -13,6 +13,7 @@ from morphometry.formats.files import File
 from morphometry.formats.names import IMAGE_SUFFIXES
 from morphometry.formats.records import Context, Record
 from morphometry.formats.registry import FORMATS
+from morphometry.formats.release import CHECKSUMS, MANIFEST
 from morphometry.formats.rows import LANDMARK_COLUMNS
 from morphometry.imaging.sources import archive_sources, is_archive
 
@@ -57,7 +58,10 @@ def read_all(files: Iterable[tuple[File, bool]], context: Context) -> Iterator[R
 
 def files_in(archive: File) -> Iterator[File]:
     with ExitStack() as stack:
-        for source in archive_sources(BytesIO(archive.content), archive.name, stack):
+        sources = archive_sources(BytesIO(archive.content), archive.name, stack)
+        if {MANIFEST, CHECKSUMS} <= {PurePosixPath(source.path).name for source in sources}:
+            raise InputError(f"{archive.name}: is a release. Import it as a study of its own.")
+        for source in sources:
             if _may_hold_labels(source.path) or is_archive(source.path):
                 try:
                     yield File(source.path, source.read())
@@ -68,9 +72,10 @@ def files_in(archive: File) -> Iterator[File]:
 def detect(file: File) -> str | None:
     """A format's name, `table`, or None for a file that holds no labels."""
     content = file.content
+    if is_image(file):
+        return None
     if content[128:132] == b"DICM":
-        # The header names the SOP class, and those of all reports share this root.
-        return "dicom-sr" if b"1.2.840.10008.5.1.4.1.1.88." in content[:1024] else None
+        return "dicom-sr"
     start = content[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
     suffix = PurePosixPath(file.name).suffix.lower()
     if suffix in (".csv", ".tsv", ".xlsx"):
@@ -84,7 +89,15 @@ def detect(file: File) -> str | None:
         return "cvat"
     if suffix == ".tps" or re.match(rb"(?i)LM3?\s*=", start):
         return "tps"
-    return None if suffix in IMAGE_SUFFIXES else "table"
+    return "table"
+
+
+def is_image(file: File) -> bool:
+    """The first kilobyte is enough to tell."""
+    if file.content[128:132] == b"DICM":
+        # The header names the SOP class, and those of all reports share this root.
+        return b"1.2.840.10008.5.1.4.1.1.88." not in file.content[:1024]
+    return PurePosixPath(file.name).suffix.lower() in IMAGE_SUFFIXES
 
 
 def _may_hold_labels(name: str) -> bool:

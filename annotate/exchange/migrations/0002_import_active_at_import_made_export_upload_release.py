@@ -6,68 +6,144 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('exchange', '0001_initial'),
-        ('jobs', '0002_claims'),
-        ('studies', '0002_member_reminded_at_study_plan_and_more'),
+        ("exchange", "0001_initial"),
+        ("jobs", "0002_claims"),
+        ("studies", "0002_member_reminded_at_study_plan_and_more"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='import',
-            name='active_at',
-            field=models.DateTimeField(default=django.utils.timezone.now, help_text='Its latest batch; empty once it is given up.', null=True),
+            model_name="import",
+            name="active_at",
+            field=models.DateTimeField(
+                default=django.utils.timezone.now,
+                help_text="Its latest batch; empty once it is given up.",
+                null=True,
+            ),
         ),
         migrations.AddField(
-            model_name='import',
-            name='made',
-            field=models.JSONField(default=dict, help_text='Ids of the readers, rounds, cases and models made for it.'),
+            model_name="import",
+            name="made",
+            field=models.JSONField(
+                default=dict, help_text="Ids of the readers, rounds, cases and models made for it."
+            ),
         ),
         migrations.CreateModel(
-            name='Export',
+            name="Export",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('format', models.CharField(max_length=20)),
-                ('content', models.CharField(max_length=20)),
-                ('images', models.BooleanField(default=False)),
-                ('file', models.FileField(blank=True, max_length=255, upload_to='')),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('job', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='jobs.job')),
-                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='exports', to='studies.member')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("format", models.CharField(max_length=20)),
+                ("content", models.CharField(max_length=20)),
+                ("images", models.BooleanField(default=False)),
+                ("file", models.FileField(blank=True, max_length=255, upload_to="")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="jobs.job",
+                    ),
+                ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="exports",
+                        to="studies.member",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Upload',
+            name="Upload",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('files', models.JSONField(default=list, help_text="Each file's own name and its stored one.")),
-                ('options', models.JSONField(default=dict)),
-                ('preview', models.JSONField(default=dict)),
-                ('imported', models.BooleanField(default=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('job', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='jobs.job')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='label_uploads', to='studies.study')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "files",
+                    models.JSONField(
+                        default=list, help_text="Each file's own name and its stored one."
+                    ),
+                ),
+                ("options", models.JSONField(default=dict)),
+                ("preview", models.JSONField(default=dict)),
+                ("imported", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="jobs.job",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="label_uploads",
+                        to="studies.study",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Release',
+            name="Release",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('version', models.PositiveIntegerField()),
-                ('images', models.BooleanField()),
-                ('counts', models.JSONField(default=dict)),
-                ('last_case_id', models.PositiveBigIntegerField(help_text='It holds the cases up to this one.')),
-                ('fingerprint', models.CharField(help_text='Of its content, whatever its version.', max_length=64)),
-                ('file', models.FileField(blank=True, max_length=255, upload_to='')),
-                ('size', models.PositiveBigIntegerField()),
-                ('sha256', models.CharField(max_length=64)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('withdrawn_at', models.DateTimeField(blank=True, null=True)),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='releases', to='studies.study')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version", models.PositiveIntegerField()),
+                ("images", models.BooleanField()),
+                ("counts", models.JSONField(default=dict)),
+                (
+                    "last_case_id",
+                    models.PositiveBigIntegerField(help_text="It holds the cases up to this one."),
+                ),
+                (
+                    "fingerprint",
+                    models.CharField(
+                        help_text="Of its content, whatever its version.", max_length=64
+                    ),
+                ),
+                ("file", models.FileField(blank=True, max_length=255, upload_to="")),
+                ("size", models.PositiveBigIntegerField()),
+                ("sha256", models.CharField(max_length=64)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("withdrawn_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="releases",
+                        to="studies.study",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('study', 'version'), name='one_release_per_version')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("study", "version"), name="one_release_per_version"
+                    )
+                ],
             },
         ),
     ]

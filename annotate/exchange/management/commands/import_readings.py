@@ -1,6 +1,7 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import defaultdict
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,9 @@ class Command(SiteCommand):
     def run(self, *args: Any, **options: Any) -> None:
         from annotate.exchange.importing import import_readings
         from annotate.exchange.incoming import Options
+        from annotate.exchange.release_import import import_release
         from morphometry.formats.labels import files_at
+        from morphometry.formats.release import Archive
 
         matches: dict[str, dict[str, str]] = defaultdict(dict)
         for kind, old, new in options["match"]:
@@ -62,12 +65,21 @@ class Command(SiteCommand):
             options["skip_unknown"],
             options["replace"],
         )
-        study = find_study(options["study"])
-        files = (file for path in options["paths"] for file in files_at(Path(path)))
-        with self.progress() as progress:
-            summary = import_readings(
-                study=study, files=files, options=chosen, actor=None, progress=progress
-            )
+        study, paths = find_study(options["study"]), [Path(path) for path in options["paths"]]
+        with self.progress() as progress, ExitStack() as stack:
+            if (
+                len(paths) == 1
+                and paths[0].is_file()
+                and (archive := Archive.at(paths[0], stack)).is_release
+            ):
+                summary = import_release(
+                    study=study, archive=archive, actor=None, progress=progress
+                )
+            else:
+                files = (file for path in paths for file in files_at(path))
+                summary = import_readings(
+                    study=study, files=files, options=chosen, actor=None, progress=progress
+                )
         for note in summary.notes:
             self.stderr.write(note, self.style.WARNING)
         self.stdout.write(str(summary))
