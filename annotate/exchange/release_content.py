@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 from django.db.models import Q
 
-from annotate.analysis.loading import _patients_seen_by, release_statistics
+from annotate.analysis.loading import patients_seen_by, release_statistics
 from annotate.cases.models import Case
 from annotate.cases.patients import key_of
 from annotate.exchange import exporting
@@ -156,7 +156,7 @@ class Content:
         splits = splits_by_patient(self.study)
         declared = set(self.study.cases.exclude(split="").values_list("patient_key", flat=True))
         trained = {
-            version.name: _patients_seen_by(version)
+            version.name: patients_seen_by(version)
             for version in self.study.model_versions.filter(pk__in=self.models).order_by("number")
         }
         for pks in batches(list(self.case_names)):
