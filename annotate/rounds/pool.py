@@ -1,37 +1,46 @@
 """Which cases a round holds for a reader. The queue and the blinding both go by these rules."""
 
-from datetime import timedelta
+from collections.abc import Hashable
+from datetime import datetime, timedelta
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.lookups import LessThan
+from django.utils import timezone
 
 from annotate.cases.models import Case
 from annotate.learning.models import ModelVersion, Suggestion
 from annotate.rounds import draws, seats
 from annotate.rounds.models import Assignment, Mode, Round
+from annotate.site.prepared import Parameter, PreparedQuery, prepared
 from annotate.studies.models import Member
 
 State = Assignment.State
+_checks: dict[Hashable, PreparedQuery[Case]] = {}
 
 
 def open_rounds(reader: Member) -> list[Round]:
     """The rounds that can give this member cases, in the order in which they do."""
     if not reader.is_reader or reader.removed_at or reader.study.locked_at:
         return []
-    rounds = Round.objects.filter(
-        study=reader.study_id,
-        purpose__in=[Round.Purpose.CONCORDANCE, Round.Purpose.READING],
-        closed_at=None,
-    )
-    return [round_ for round_ in rounds.order_by("purpose", "number") if round_.includes(reader)]
+    return [round_ for round_ in _open_rounds(reader.study_id) if round_.includes(reader)]
+
+
+@prepared
+def _open_rounds(study: Parameter) -> QuerySet[Round]:
+    purposes = [Round.Purpose.CONCORDANCE, Round.Purpose.READING]
+    rounds = Round.objects.filter(study=study, purpose__in=purposes, closed_at=None)
+    return rounds.order_by("purpose", "number")
 
 
 def team(round_: Round) -> list[int]:
     """The ids of those who can read in a round today."""
-    readers = Member.objects.readers().filter(study=round_.study_id).order_by("pk")
-    if round_.reader_ids:
-        readers = readers.filter(pk__in=round_.reader_ids)
-    return list(readers.values_list("pk", flat=True))
+    chosen = round_.reader_ids
+    return [pk for pk in _readers(round_.study_id) if not chosen or pk in chosen]
+
+
+@prepared
+def _readers(study: Parameter) -> QuerySet[Member, int]:
+    return Member.objects.readers().filter(study=study).order_by("pk").values_list("pk", flat=True)
 
 
 def covered(round_: Round) -> QuerySet[Case]:
@@ -61,18 +70,40 @@ def owed(round_: Round, reader: Member) -> QuerySet[Case]:
 
 def available(round_: Round, reader: Member) -> QuerySet[Case]:
     """The cases that the reader could be given at this moment."""
-    had = _turns(round=round_, reader=reader, state__in=[*seats.SEATED, State.SKIPPED])
+    return _available(round_, reader.pk, *_lines(round_))
+
+
+def available_case(round_: Round, reader: Member, case_id: int) -> Case | None:
+    """That case, if it is `available`. Every save asks, so the query is compiled once a round."""
+
+    rules = (round_.pk, round_.seed, round_.readers_per_case, round_.repeats_id, round_.subset_size)
+    if rules not in _checks:
+        _checks[rules] = prepared(
+            lambda case, who, left, seen: _available(round_, who, left, seen).filter(pk=case)
+        )
+    return _checks[rules].first(case_id, reader.pk, *_lines(round_))
+
+
+def _lines(round_: Round) -> tuple[datetime, datetime]:
+    """Before these moments, an open assignment is abandoned and an earlier one is washed out."""
+    return seats.abandonment_line(), timezone.now() - timedelta(days=round_.washout_days)
+
+
+def _available(
+    round_: Round, reader_id: int, abandonment_line: datetime, washout_line: datetime
+) -> QuerySet[Case]:
+    had = _turns(round=round_, reader=reader_id, state__in=[*seats.SEATED, State.SKIPPED])
     rules = [~Exists(had)]
     if round_.readers_per_case:
-        seated = _turns(round=round_, state__in=seats.SEATED).exclude(seats.abandoned())
+        seated = _turns(~seats.abandoned(abandonment_line), round=round_, state__in=seats.SEATED)
         rules.append(~_fills(round_.readers_per_case, seated))
     if round_.repeats_id:
-        rules.append(Exists(_turns(round=round_.repeats_id, reader=reader, state=State.SUBMITTED)))
+        first_time = _turns(round=round_.repeats_id, reader=reader_id, state=State.SUBMITTED)
+        rules.append(Exists(first_time))
     if round_.number > 1:
-        elsewhere = _turns(reader=reader).exclude(round=round_)
         in_hand = Q(state=State.OPEN, round__closed_at=None)
-        washed_out = seats.untouched_for(timedelta(days=round_.washout_days))
-        rules.append(~Exists(elsewhere.filter(in_hand | ~washed_out)))
+        too_recent = in_hand | ~seats.untouched_since(washout_line)
+        rules.append(~Exists(_turns(too_recent, ~Q(round=round_), reader=reader_id)))
     return covered(round_).filter(*rules)
 
 
@@ -98,10 +129,14 @@ def is_shared_out(round_: Round) -> bool:
 def usable_suggestions(study_id: int) -> QuerySet[Suggestion]:
     """What may pre-fill a case, best first. Earlier models stand in for the current one."""
     current = ModelVersion.objects.filter(study=study_id, is_current=True)
-    suggestions = Suggestion.objects.published().filter(
-        Q(model_version__is_current=True) | ~Q(model_version__kind=ModelVersion.Kind.OUTSIDE),
-        Exists(current),
-        model_version__withdrawn_at=None,
+    suggestions = (
+        Suggestion.objects.published()
+        .filter(
+            Q(model_version__is_current=True) | ~Q(model_version__kind=ModelVersion.Kind.OUTSIDE),
+            Exists(current),
+            model_version__withdrawn_at=None,
+        )
+        .exclude(marks={})
     )
     return suggestions.order_by("-model_version__is_current", "-pk")
 

@@ -5,7 +5,7 @@ head takes a pass over the study's cases, so each process keeps that head as a *
 only a hint: every case is checked again when it is served, and losing a deck loses nothing.
 """
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterator
 from typing import NamedTuple
 from uuid import UUID
 
@@ -18,6 +18,7 @@ from annotate.cases.models import Case
 from annotate.learning.models import ModelVersion, Suggestion
 from annotate.rounds import concordance, draws, pool, seats
 from annotate.rounds.models import Assignment, Mode, Round
+from annotate.site.prepared import Parameter, prepared
 from annotate.studies.models import Member
 
 DECK_SIZE = 250
@@ -39,109 +40,115 @@ def next_assignment(*, reader: Member, besides: Collection[UUID] = ()) -> Assign
     To preload, name the token of the assignment in hand in `besides`.
     """
     rounds = pool.open_rounds(reader)
-    if not rounds:
-        return None
     if assignment := _in_hand(reader, rounds, besides):
         return assignment
-    deck: Deck | None = _decks.get(str(reader.pk))
-    # Going on with the deck's round spares a pass over earlier rounds that have run dry.
-    dealt_from = deck and deck.case_ids and deck.round_seed
-    rounds.sort(key=lambda r: (r.purpose != Round.Purpose.CONCORDANCE, r.seed != dealt_from))
-    for round_ in rounds:
-        if assignment := _serve(round_, reader, deck):
+    training = [round_ for round_ in rounds if round_.purpose == Round.Purpose.CONCORDANCE]
+    for round_ in training:
+        if assignment := _play(_deal(round_, reader), round_, reader):
             return assignment
         if concordance.holds_back(round_, reader):
             return None
+    reading = [round_ for round_ in rounds if round_ not in training]
+    for deck, round_ in _decks_to_try(reading, reader):
+        if assignment := _play(deck, round_, reader):
+            return assignment
     return None
 
 
 def _in_hand(reader: Member, rounds: list[Round], besides: Collection[UUID]) -> Assignment | None:
     by_id = {round_.pk: round_ for round_ in rounds}
-    waiting = Assignment.objects.filter(
-        reader=reader, state=Assignment.State.OPEN, round__in=by_id, case__exclusion_reason=""
-    )
-    for assignment in waiting.order_by("pk")[: len(besides) + 1]:
-        if assignment.token not in besides:
+    for assignment in _open_assignments(reader.pk):
+        if assignment.round_id in by_id and assignment.token not in besides:
             assignment.round, assignment.reader = by_id[assignment.round_id], reader
             return assignment
     return None
 
 
-def _serve(round_: Round, reader: Member, deck: Deck | None) -> Assignment | None:
-    edition = _edition(round_)
-    if deck and (deck.round_seed, deck.edition) == (round_.seed, edition):
-        assignment = _play(deck, round_, reader)
-        if assignment:
-            return assignment
-    return _play(Deck(round_.seed, edition, _deal(round_, reader)), round_, reader)
+@prepared
+def _open_assignments(reader: Parameter) -> QuerySet[Assignment]:
+    turns = Assignment.objects.filter(reader=reader, state=Assignment.State.OPEN)
+    return turns.filter(case__exclusion_reason="").select_related("case").order_by("pk")
+
+
+def _decks_to_try(rounds: list[Round], reader: Member) -> Iterator[tuple[Deck, Round]]:
+    """The kept deck comes first: that spares a pass over earlier rounds that have run dry."""
+    kept: Deck | None = _decks.get(str(reader.pk))
+    for round_ in rounds:
+        if kept and kept.round_seed == round_.seed and kept.edition == _edition(round_):
+            yield kept, round_
+    for round_ in rounds:
+        yield _deal(round_, reader), round_
 
 
 def _edition(round_: Round) -> Hashable:
     """What a round's order depends on besides its seed. When that changes, decks are stale."""
     readers = tuple(pool.team(round_)) if pool.is_shared_out(round_) else ()
-    newest = None
-    if round_.mode == Mode.ASSISTED:
-        current = Suggestion.objects.filter(model_version=_current_model(round_)[:1])
-        newest = current.order_by("-pk").values_list("pk", flat=True).first()
-    return readers, newest
+    newest = _newest_suggestion(round_.study_id) if round_.mode == Mode.ASSISTED else ()
+    return readers, *newest
 
 
-def _current_model(round_: Round) -> QuerySet[ModelVersion]:
-    return ModelVersion.objects.filter(study=round_.study_id, is_current=True)
+def _current_suggestions(study_id: int) -> QuerySet[Suggestion]:
+    current = ModelVersion.objects.filter(study=study_id, is_current=True)
+    return Suggestion.objects.published().filter(model_version=current[:1])
 
 
-def _deal(round_: Round, reader: Member) -> list[int]:
+@prepared
+def _newest_suggestion(study: Parameter) -> QuerySet[Suggestion, int]:
+    return _current_suggestions(study).order_by("-pk").values_list("pk", flat=True)[:1]
+
+
+def _deal(round_: Round, reader: Member) -> Deck:
     """The next cases in the reader's order."""
+    edition, case_ids = _edition(round_), []
     cases = pool.own_share(pool.available(round_, reader), round_, reader)
     if round_.mode == Mode.ASSISTED:
-        suggestions = Suggestion.objects.published().filter(
-            Exists(cases.filter(pk=OuterRef("case"))), model_version=_current_model(round_)[:1]
-        )
-        useful = suggestions.order_by("-usefulness").values_list("case", flat=True)
-        if case_ids := list(useful[:DECK_SIZE]):
-            return case_ids
-    shuffled = cases.alias(place=draws.draw(F("pk"), round_, f"order {reader.pk}"))
-    return list(shuffled.order_by("place").values_list("pk", flat=True)[:DECK_SIZE])
+        useful = _current_suggestions(round_.study_id).order_by("-usefulness")
+        useful = useful.filter(Exists(cases.filter(pk=OuterRef("case"))))
+        case_ids = list(useful.values_list("case", flat=True)[:DECK_SIZE])
+    if not case_ids:
+        shuffled = cases.alias(place=draws.draw(F("pk"), round_, f"order {reader.pk}"))
+        case_ids = list(shuffled.order_by("place").values_list("pk", flat=True)[:DECK_SIZE])
+    return Deck(round_.seed, edition, case_ids)
 
 
 def _play(deck: Deck, round_: Round, reader: Member) -> Assignment | None:
     """Assign the first of the deck's cases that is still there for this reader."""
-    case_ids = deck.case_ids
-    while case_ids:
-        first, *case_ids = case_ids
-        available = pool.available(round_, reader)
-        for case in available.filter(pk=first):
-            if assignment := _assign(round_, reader, case):
-                _decks.set(str(reader.pk), deck._replace(case_ids=case_ids))
-                return assignment
-        still_there = set(available.filter(pk__in=case_ids).values_list("pk", flat=True))
-        case_ids = [case_id for case_id in case_ids if case_id in still_there]
+    for played, case_id in enumerate(deck.case_ids, start=1):
+        case = pool.available_case(round_, reader, case_id)
+        if assignment := case and _assign(round_, reader, case):
+            _decks.set(str(reader.pk), deck._replace(case_ids=deck.case_ids[played:]))
+            return assignment
     return None
 
 
 def _assign(round_: Round, reader: Member, case: Case) -> Assignment | None:
     """Seat the reader at the case; None if another request was quicker."""
     assignment = Assignment(round=round_, reader=reader, case=case, mode=Mode.BLIND)
-    if round_.mode == Mode.ASSISTED:
-        suggestion = pool.usable_suggestions(round_.study_id).filter(case=case).first()
-        if suggestion and suggestion.marks:
-            assignment.randomised = round_.blind_share > 0
-            if not pool.is_drawn_blind(round_, case.pk):
-                assignment.mode, assignment.suggestion = Mode.ASSISTED, suggestion
-    with transaction.atomic():
-        if not seats.hold_seat(round_, case.pk):
-            return None
-        try:
-            with transaction.atomic():
-                assignment.save()
-        except IntegrityError:
-            return _revive(round_, reader, case)
+    if round_.mode == Mode.ASSISTED and (best := _best_suggestion.first(round_.study_id, case.pk)):
+        assignment.randomised = round_.blind_share > 0
+        if not pool.is_drawn_blind(round_, case.pk):
+            assignment.mode, assignment.suggestion = Mode.ASSISTED, best
+    try:
+        with transaction.atomic():
+            if not seats.hold_seat(round_, case.pk):
+                return None
+            assignment.save()
+    except IntegrityError:
+        return _revive(round_, reader, case)
     return assignment
 
 
+@prepared
+def _best_suggestion(study: Parameter, case: Parameter) -> QuerySet[Suggestion]:
+    return pool.usable_suggestions(study).filter(case=case)[:1]
+
+
+@transaction.atomic
 def _revive(round_: Round, reader: Member, case: Case) -> Assignment | None:
     """Give a reader back the assignment that they once abandoned, with its draft."""
     turn = Assignment.objects.filter(round=round_, reader=reader, case=case)
     released = turn.filter(state=Assignment.State.RELEASED)
+    if not seats.hold_seat(round_, case.pk):
+        return None
     revived = released.update(state=Assignment.State.OPEN, seen_at=timezone.now())
     return turn.get() if revived else None

@@ -1,17 +1,20 @@
 """What happens to an assignment once the queue has made it."""
 
+from uuid import UUID
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotate.rounds import seats
 from annotate.rounds.models import Assignment, Round
+from annotate.site.prepared import Parameter, prepared, prepared_update
 from annotate.studies import audit
 from annotate.studies.models import Member
 from morphometry.errors import InputError
 
 State = Assignment.State
+Update = tuple[QuerySet[Assignment], dict[str, object]]
 MAX_NOTE_LENGTH = 2000
 
 
@@ -20,33 +23,50 @@ def accessible_assignments(member: Member) -> QuerySet[Assignment]:
 
     Once a later round has given them a case, what they did with it before is out of reach.
     """
-    purposes = []
-    if member.is_reader:
-        purposes += [Round.Purpose.READING, Round.Purpose.CONCORDANCE]
-    if member.is_adjudicator:
-        purposes.append(Round.Purpose.ADJUDICATION)
+    return _within_reach(member.pk).filter(round__purpose__in=_purposes(member))
+
+
+def find_assignment(member: Member, token: UUID) -> Assignment | None:
+    """The one of `accessible_assignments` with this token, with its round and its case."""
+    assignment = _by_token.first(member.pk, token)
+    if assignment is None or assignment.round.purpose not in _purposes(member):
+        return None
+    assignment.reader = member
+    return assignment
+
+
+def _purposes(member: Member) -> list[Round.Purpose]:
+    reading = [Round.Purpose.READING, Round.Purpose.CONCORDANCE] if member.is_reader else []
+    return [*reading, Round.Purpose.ADJUDICATION] if member.is_adjudicator else reading
+
+
+def _within_reach(reader_id: int) -> QuerySet[Assignment]:
+    later = Assignment.objects.filter(
+        case=OuterRef("case"), reader=reader_id, pk__gt=OuterRef("pk")
+    )
     return Assignment.objects.filter(
-        Q(state=State.OPEN) | ~Exists(_later_turns()),
-        reader=member,
-        round__purpose__in=purposes,
+        Q(state=State.OPEN) | ~Exists(later),
+        reader=reader_id,
         round__closed_at=None,
         case__exclusion_reason="",
     )
 
 
-def _later_turns() -> QuerySet[Assignment]:
-    return Assignment.objects.filter(
-        case=OuterRef("case"), reader=OuterRef("reader"), pk__gt=OuterRef("pk")
-    )
+@prepared
+def _by_token(reader: Parameter, token: Parameter) -> QuerySet[Assignment]:
+    return _within_reach(reader).filter(token=token).select_related("round", "case")
 
 
 def open_assignment(assignment: Assignment) -> None:
     """Note that the reader sees the film. That keeps their seat, and starts a wash-out anew."""
-    now = timezone.now()
-    Assignment.objects.filter(pk=assignment.pk).update(
-        opened_at=Coalesce("opened_at", now), seen_at=now
-    )
-    assignment.opened_at, assignment.seen_at = assignment.opened_at or now, now
+    assignment.seen_at = timezone.now()
+    assignment.opened_at = assignment.opened_at or assignment.seen_at
+    _note_seen(assignment.pk, assignment.opened_at, assignment.seen_at)
+
+
+@prepared_update
+def _note_seen(pk: Parameter, opened_at: Parameter, seen_at: Parameter) -> Update:
+    return Assignment.objects.filter(pk=pk), {"opened_at": opened_at, "seen_at": seen_at}
 
 
 def finish_assignment(assignment: Assignment, *, skipped: bool = False, flag: str = "") -> None:
@@ -55,21 +75,22 @@ def finish_assignment(assignment: Assignment, *, skipped: bool = False, flag: st
     The row stays locked until that transaction ends. A revision finishes it again.
     """
     _require_changeable(assignment)
-    changes = {
-        "state": State.SKIPPED if skipped else State.SUBMITTED,
-        "flag": flag,
-        "finished_at": timezone.now(),
-    }
-    turn = Assignment.objects.filter(pk=assignment.pk)
-    if skipped:
-        if not turn.filter(return_note="").exclude(state=State.SUBMITTED).update(**changes):
-            raise InputError("This case has been submitted, so it cannot be skipped. Flag it.")
-    elif not turn.filter(state__in=seats.SEATED).update(**changes):
-        if not seats.hold_seat(assignment.round, assignment.case_id):
+    state, now = State.SKIPPED if skipped else State.SUBMITTED, timezone.now()
+    if skipped or not _submit_seated(assignment.pk, flag, now):
+        turn = Assignment.objects.filter(pk=assignment.pk)
+        if skipped:
+            turn = turn.filter(return_note="").exclude(state=State.SUBMITTED)
+        elif not seats.hold_seat(assignment.round, assignment.case_id):
             raise InputError("This case has gone to another reader in the meantime.")
-        turn.update(**changes)
-    for name, value in changes.items():
-        setattr(assignment, name, value)
+        if not turn.update(state=state, flag=flag, finished_at=now):
+            raise InputError("This case has a reading already. Flag it instead of skipping it.")
+    assignment.state, assignment.flag, assignment.finished_at = state, flag, now
+
+
+@prepared_update
+def _submit_seated(pk: Parameter, flag: Parameter, now: Parameter) -> Update:
+    seated = Assignment.objects.filter(pk=pk, state__in=seats.SEATED)
+    return seated, {"state": State.SUBMITTED, "flag": flag, "finished_at": now}
 
 
 def _require_changeable(assignment: Assignment) -> None:

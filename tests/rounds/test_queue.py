@@ -123,6 +123,6 @@ def test_the_next_case_takes_few_queries(study, reader, django_assert_num_querie
     make_cases(study, 3)
     read(reader, most=1)
 
-    # Rounds, assignments in hand, the case and the insert; the other four are savepoints.
-    with django_assert_num_queries(8):
+    # Rounds, assignments in hand, the case and the insert; the other two are a savepoint.
+    with django_assert_num_queries(6):
         next_assignment(reader=reader)
