@@ -6,6 +6,7 @@ only a hint: every case is checked again when it is served, and losing a deck lo
 """
 
 from collections.abc import Collection, Hashable, Iterator
+from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
@@ -37,20 +38,22 @@ _decks = LocMemCache("decks", {"TIMEOUT": DECK_SECONDS, "OPTIONS": {"MAX_ENTRIES
 def next_assignment(*, reader: Member, besides: Collection[UUID] = ()) -> Assignment | None:
     """The reader's oldest open assignment, or a new one; None if nothing is there to read now.
 
-    To preload, name the token of the assignment in hand in `besides`.
+    To preload, name the token of the assignment in hand in `besides`. Without that, a new
+    assignment counts as opened.
     """
     rounds = pool.open_rounds(reader)
     if assignment := _in_hand(reader, rounds, besides):
         return assignment
+    opened_at = None if besides else timezone.now()
     training = [round_ for round_ in rounds if round_.purpose == Round.Purpose.CONCORDANCE]
     for round_ in training:
-        if assignment := _play(_deal(round_, reader), round_, reader):
+        if assignment := _play(_deal(round_, reader), round_, reader, opened_at):
             return assignment
         if concordance.holds_back(round_, reader):
             return None
     reading = [round_ for round_ in rounds if round_ not in training]
     for deck, round_ in _decks_to_try(reading, reader):
-        if assignment := _play(deck, round_, reader):
+        if assignment := _play(deck, round_, reader, opened_at):
             return assignment
     return None
 
@@ -111,19 +114,24 @@ def _deal(round_: Round, reader: Member) -> Deck:
     return Deck(round_.seed, edition, case_ids)
 
 
-def _play(deck: Deck, round_: Round, reader: Member) -> Assignment | None:
+def _play(
+    deck: Deck, round_: Round, reader: Member, opened_at: datetime | None
+) -> Assignment | None:
     """Assign the first of the deck's cases that is still there for this reader."""
     for played, case_id in enumerate(deck.case_ids, start=1):
         case = pool.available_case(round_, reader, case_id)
-        if assignment := case and _assign(round_, reader, case):
+        if assignment := case and _assign(round_, reader, case, opened_at):
             _decks.set(str(reader.pk), deck._replace(case_ids=deck.case_ids[played:]))
             return assignment
     return None
 
 
-def _assign(round_: Round, reader: Member, case: Case) -> Assignment | None:
+def _assign(
+    round_: Round, reader: Member, case: Case, opened_at: datetime | None
+) -> Assignment | None:
     """Seat the reader at the case; None if another request was quicker."""
     assignment = Assignment(round=round_, reader=reader, case=case, mode=Mode.BLIND)
+    assignment.opened_at = assignment.seen_at = opened_at
     if round_.mode == Mode.ASSISTED and (best := _best_suggestion.first(round_.study_id, case.pk)):
         assignment.randomised = round_.blind_share > 0
         if not pool.is_drawn_blind(round_, case.pk):

@@ -1,5 +1,6 @@
 """What happens to an assignment once the queue has made it."""
 
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
@@ -16,6 +17,8 @@ from morphometry.errors import InputError
 State = Assignment.State
 Update = tuple[QuerySet[Assignment], dict[str, object]]
 MAX_NOTE_LENGTH = 2000
+SEEN_PRECISION = timedelta(minutes=1)
+"""Spares a write to the disk when the queue has only just opened the assignment."""
 
 
 def accessible_assignments(member: Member) -> QuerySet[Assignment]:
@@ -59,8 +62,10 @@ def _by_token(reader: Parameter, token: Parameter) -> QuerySet[Assignment]:
 
 def open_assignment(assignment: Assignment) -> None:
     """Note that the reader sees the film. That keeps their seat, and starts a wash-out anew."""
-    assignment.seen_at = timezone.now()
-    assignment.opened_at = assignment.opened_at or assignment.seen_at
+    now = timezone.now()
+    if assignment.seen_at and now - assignment.seen_at < SEEN_PRECISION:
+        return
+    assignment.opened_at, assignment.seen_at = assignment.opened_at or now, now
     _note_seen(assignment.pk, assignment.opened_at, assignment.seen_at)
 
 

@@ -6,11 +6,12 @@ from typing import Any, Concatenate
 
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.template.response import TemplateResponse
 
 from annotate.accounts.models import User
+from annotate.site.prepared import Parameter, prepared
 from annotate.studies.models import Member, Role, Study
 from morphometry.errors import InputError
 
@@ -26,13 +27,18 @@ def signed_in(request: HttpRequest) -> User:
 
 def member_or_404(user: User | AnonymousUser, slug: str, *roles: Role) -> Member:
     """The user's place in a study: 404 for an outsider, 403 for a member with none of `roles`."""
-    members = Member.objects.select_related("study__protocol_version")
-    member = get_object_or_404(
-        members, study__slug=slug, user=user.pk, user__isnull=False, removed_at=None
-    )
+    member = _membership.first(user.pk, slug)
+    if member is None:
+        raise Http404
     if roles and not set(roles) & set(member.roles):
         raise PermissionDenied(f"This needs the role of {' or '.join(roles)} in the study.")
     return member
+
+
+@prepared
+def _membership(user: Parameter, slug: Parameter) -> QuerySet[Member]:
+    members = Member.objects.present().filter(study__slug=slug, user=user)
+    return members.select_related("study__protocol_version")
 
 
 def study_view(*roles: Role) -> Callable[[StudyView], View]:

@@ -87,3 +87,5 @@ def _erase_cases(study: Study, cases: QuerySet[Case]) -> None:
     reports.forget_cases(study, cases)
     films.forget_cases(cases)
     cases.delete()
+    # The outcome of an import names its files.
+    study.jobs.filter(state__in=[Job.State.DONE, Job.State.FAILED]).delete()

@@ -151,9 +151,12 @@ class Invitation(models.Model):
         return f"Invitation {self.pk}"
 
 
+APPEND_ONLY = "The audit log is append-only: it goes only with its study."
+
+
 class AuditQuerySet(models.QuerySet["AuditEvent"]):
     def delete(self) -> NoReturn:
-        raise TypeError("The audit log is append-only: it goes only with its study.")
+        raise TypeError(APPEND_ONLY)
 
 
 class AuditEvent(models.Model):
@@ -175,3 +178,6 @@ class AuditEvent(models.Model):
 
     def __str__(self) -> str:
         return self.action
+
+    def delete(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError(APPEND_ONLY)

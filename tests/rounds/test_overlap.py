@@ -130,6 +130,7 @@ def test_a_case_in_use_is_not_abandoned(study, reader, claim):
         return_reading(assignment=assignment, note="Look again", actor=None)
     let_days_pass(3)
     if claim == "opened again":
+        assignment.refresh_from_db()
         open_assignment(assignment)
 
     assert next_assignment(reader=make_member(study)) is None

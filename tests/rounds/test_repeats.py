@@ -42,6 +42,7 @@ def test_looking_at_an_earlier_reading_starts_the_washout_again(study, reader):
     [first] = read(reader)
     let_days_pass(30)
 
+    first.refresh_from_db()
     open_assignment(first)
 
     assert next_assignment(reader=reader) is None
