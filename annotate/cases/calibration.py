@@ -15,6 +15,7 @@ from morphometry.marks import Mark, Spacing
 
 FINEST_MM, COARSEST_MM = 0.0001, 100
 SHORTEST_RULER_PX = 5
+_LOGGED_CASES = 20
 
 
 def check_spacing(spacing: Spacing) -> Spacing:
@@ -71,10 +72,10 @@ def calibrate(
     cases = cases.filter(study=study)
     # First, because the cases may have been chosen by the scale that they are about to lose.
     invalidate(study, cases)
+    first = list(cases.order_by("pk").values_list("pk", flat=True)[:_LOGGED_CASES])
     count = cases.update(**spacing_fields(check_spacing(spacing), "manual", evidence))
-    audit.record(
-        study, actor, "case.calibrated", cases=count, method=evidence["method"], spacing_mm=spacing
-    )
+    details = {"count": count, "cases": first, "method": evidence["method"], "spacing_mm": spacing}
+    audit.record(study, actor, "case.calibrated", **details)
     return count
 
 

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from annotate.cases.calibration import parse_spacing, spacing_from_mark
 from annotate.cases.models import Case
+from annotate.studies.outcomes import refusal_shown_on
 from morphometry.errors import InputError
 from morphometry.marks import Mark, Spacing
 
@@ -70,10 +71,8 @@ class CalibrationForm(forms.Form):
                 "length_mm": data["length_mm"],
                 "case": self.case.pk,
             }
-            try:
+            with refusal_shown_on(self):
                 data["spacing"] = spacing_from_mark(self.case, mark, data["length_mm"])
-            except InputError as error:
-                self.add_error(None, str(error))
 
     def cases(self) -> QuerySet[Case]:
         this = Case.objects.filter(pk=self.case.pk)

@@ -91,6 +91,8 @@ class Case(models.Model):
         indexes = [
             models.Index(fields=["study", "patient_key"]),
             models.Index(fields=["study", "file_digest"]),
+            # Covers the counts on the cases page.
+            models.Index(fields=["study", "spacing_source", "burned_in"]),
         ]
 
     def __str__(self) -> str:

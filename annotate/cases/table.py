@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from django.db import connection, transaction
@@ -129,6 +130,7 @@ def apply_case_table(*, study: Study, table: CaseTable, actor: Member | None) ->
     for case in cases.values():
         institutions[case.patient_id_key].add(case.institution_key)
 
+    patient_key = cache(lambda label: _patient_key(study, label, institutions))
     find = _finder(study, table.join, cases)
     chosen: dict[int, Row] = {}
     unmatched = []
@@ -144,7 +146,7 @@ def apply_case_table(*, study: Study, table: CaseTable, actor: Member | None) ->
                 cause = f"is about the same case as row {earlier.number}, but differs from it."
                 raise table.table.error(row.number, cause)
             if row.patient:
-                case.patient_key = _patient_key(study, row.patient, institutions)
+                case.patient_key = patient_key(row.patient)
             case.split = row.split or case.split
             case.metadata |= row.metadata
     if not chosen:

@@ -2,7 +2,6 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -19,7 +18,7 @@ from annotate.pacs.models import Endpoint
 from annotate.studies import audit
 from annotate.studies.access import study_view
 from annotate.studies.models import Member, Role
-from morphometry.errors import InputError
+from annotate.studies.outcomes import announced, refusal_shown_on
 
 PAGE_SIZE = 50
 
@@ -67,11 +66,9 @@ def search(request: HttpRequest, member: Member) -> HttpResponse:
         context["job"] = jobs.order_by("pk").last()
         context["sendable"] = transfers.sendable(study, endpoint).count()
     if endpoint and endpoint.is_dicomweb and form.is_valid():
-        try:
+        with refusal_shown_on(form):
             context |= _results(endpoint, form)
             audit.record(study, member, "pacs.searched", endpoint=endpoint.pk)
-        except InputError as error:
-            form.add_error(None, str(error))
     return TemplateResponse(request, "pacs/search.html", context)
 
 
@@ -94,7 +91,7 @@ def _results(endpoint: Endpoint, form: SearchForm) -> dict[str, Any]:
 @require_POST
 def transfer(request: HttpRequest, member: Member, pk: int, *, pull: bool) -> HttpResponse:
     endpoint = get_object_or_404(member.study.pacs_endpoints, pk=pk)
-    try:
+    with announced(request):
         if pull:
             series = request.POST.getlist("listed" if "all" in request.POST else "series")[
                 :PAGE_SIZE
@@ -102,6 +99,4 @@ def transfer(request: HttpRequest, member: Member, pk: int, *, pull: bool) -> Ht
             transfers.request_pull(endpoint=endpoint, series=series, actor=member)
         else:
             transfers.request_send(endpoint=endpoint, actor=member)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect(reverse("pacs:search", args=[member.study.slug], query={"pacs": pk}))

@@ -10,7 +10,7 @@ import { Upload } from "./uploader.js";
 const STATUSES = {
   added: ["added", "success"],
   renamed: ["added under a longer name", "success"],
-  alias: ["duplicate", "warning"],
+  alias: ["duplicated", "warning"],
   present: ["already here", ""],
   skipped: ["passed over", ""],
   refused: ["refused", "error"],

@@ -12,6 +12,7 @@ from annotate.cases.forms import BlackOutForm, CalibrationForm
 from annotate.cases.models import Case
 from annotate.studies.access import study_view
 from annotate.studies.models import Member, Role
+from annotate.studies.outcomes import announced, refusal_shown_on
 from morphometry.errors import InputError
 
 
@@ -22,7 +23,7 @@ def case_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     last = case.calibration if case.calibration.get("case", pk) == pk else {}
     form = CalibrationForm(request.POST or None, case=case, initial=last)
     if form.is_valid():
-        try:
+        with refusal_shown_on(form):
             count = calibration.calibrate(
                 study=study,
                 cases=form.cases(),
@@ -30,9 +31,6 @@ def case_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
                 evidence=form.cleaned_data["evidence"],
                 actor=member,
             )
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             messages.success(request, f"Cases calibrated: {count:,}.")
             return _to_case(member, case)
     ids = study.cases.order_by("name").values_list("pk", flat=True)
@@ -55,11 +53,8 @@ def case_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @require_POST
 def reset_calibration(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     case = _case(member, pk)
-    try:
+    with announced(request, "The scale is the file’s own again."):
         calibration.reset_calibration(case=case, actor=member)
-        messages.success(request, "The scale is the file’s own again.")
-    except InputError as error:
-        messages.error(request, str(error))
     return _to_case(member, case)
 
 
@@ -67,14 +62,11 @@ def reset_calibration(request: HttpRequest, member: Member, pk: int) -> HttpResp
 @require_POST
 def black_out(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     case, form = _case(member, pk), BlackOutForm(request.POST)
-    try:
+    with announced(request, "The region is blacked out."):
         if not form.is_valid():
             raise InputError("Drag a rectangle on the film first.")
         left, top, right, bottom = (form.cleaned_data[side] for side in form.fields)
         redaction.black_out(case=case, box=(left, top, right, bottom), actor=member)
-        messages.success(request, "The region is blacked out.")
-    except InputError as error:
-        messages.error(request, str(error))
     return _to_case(member, case)
 
 

@@ -17,6 +17,7 @@ from annotate.cases.models import Case
 from annotate.cases.sealing import seal, unseal
 from annotate.studies.access import study_view
 from annotate.studies.models import Member, Role
+from annotate.studies.outcomes import announced
 from morphometry.errors import InputError
 from morphometry.formats.files import File
 
@@ -33,7 +34,10 @@ def case_list(request: HttpRequest, member: Member) -> HttpResponse:
     )
     # Counting off ids touches only the index of names, however far in the page is.
     ids = _matching(request, member).order_by("name").values_list("pk", flat=True)
-    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    # A search reads every row, so it is run once, not once to count and again for the page.
+    page = Paginator(list(ids) if "search" in request.GET else ids, PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     context = {
         **counts,
         "page": page,
@@ -58,7 +62,7 @@ def find(request: HttpRequest, member: Member) -> HttpResponse:
 @require_POST
 def calibrate_many(request: HttpRequest, member: Member) -> HttpResponse:
     form = BulkCalibrationForm(request.POST)
-    try:
+    with announced(request):
         if not form.is_valid():
             raise InputError(str(next(iter(form.errors.values()))[0]))
         cases = _matching(request, member) if "all" in request.POST else form.cleaned_data["cases"]
@@ -67,8 +71,6 @@ def calibrate_many(request: HttpRequest, member: Member) -> HttpResponse:
         spacing = form.cleaned_data["spacing"]
         count = calibrate(study=member.study, cases=cases, spacing=spacing, actor=member)
         messages.success(request, f"Cases calibrated: {count:,}.")
-    except InputError as error:
-        messages.error(request, str(error))
     return _to_list(member, request.GET.dict())
 
 
@@ -78,14 +80,11 @@ def add_table(request: HttpRequest, member: Member) -> HttpResponse:
     # Not a job: the table may hold patient ids, which would have to be stored to reach a worker.
     from annotate.cases.table import apply_case_table, read_case_table
 
-    try:
+    with announced(request):
         if not (upload := request.FILES.get("table")):
             raise InputError("Choose a CSV or XLSX file first.")
         table = read_case_table(File(str(upload.name), read_upload(upload)))
         applied = apply_case_table(study=member.study, table=table, actor=member)
-    except InputError as error:
-        messages.error(request, str(error))
-    else:
         messages.success(request, f"Cases described by the table: {applied.cases:,}.")
         for warning in applied.warnings:
             messages.warning(request, warning)
