@@ -128,6 +128,11 @@ class Site:
         assert self.process
         return [self.process, *self.process.children(recursive=True)]
 
+    def workers(self) -> list[psutil.Process]:
+        """The worker processes that have taken a job and are still there."""
+        pids = {pid for (pid,) in self.query("SELECT DISTINCT pid FROM jobs_job")}
+        return [process for process in self.processes() if process.pid in pids]
+
     def megabytes(self) -> float:
         return sum(process.memory_info().rss for process in self.processes()) / 1e6
 
