@@ -1,16 +1,17 @@
 """The first account, which is made through a link that only the server's terminal shows."""
 
-from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from annotate.accounts.models import User
+
+PREFIX = "accounts/first"
 
 
 def first_account_path() -> str | None:
     """The path of the one-time link; None once it has been used."""
     token = _token()
-    # The accounts' URLs alone, as `start` has no other use for the views of the whole site.
-    return token and reverse("first", urlconf="annotate.accounts.urls", args=[token])
+    # Not by `reverse`, which would load every view into the supervisor.
+    return token and f"/{PREFIX}/{token}/"
 
 
 def is_first_account_token(token: str) -> bool:

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Self
 
 from django.conf import settings
@@ -15,9 +16,9 @@ class JobQuerySet(models.QuerySet["Job"]):
     def running(self) -> Self:
         return self.filter(state=Job.State.RUNNING)
 
-    def ready(self) -> Self:
-        """The jobs that may start now: they are due, and no twin of theirs is running."""
-        due = self.filter(state=Job.State.QUEUED, due_at__lte=timezone.now())
+    def ready(self, now: datetime | None = None) -> Self:
+        """The jobs that may start: they are due, and no twin of theirs is running."""
+        due = self.filter(state=Job.State.QUEUED, due_at__lte=now or timezone.now())
         return due.exclude(fingerprint__in=Job.objects.running().values("fingerprint"))
 
 

@@ -6,24 +6,36 @@ import threading
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from datetime import timedelta
 from importlib import import_module
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from django.apps import apps
 from django.db import connection
+from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.module_loading import module_has_submodule
 
 from annotate.jobs.models import Job
 from annotate.jobs.sweep import STALE_AFTER, recover_jobs, release_jobs
 from annotate.site.children import run_worker
 from annotate.site.outages import DATABASE_ERRORS, describe_outage
+from annotate.site.prepared import Parameter, prepared
 
 logger = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.2
+TICK_SECONDS = 0.1
 SWEEP_SECONDS = 2
 CHORES_SECONDS = 600
+# A worker takes a moment to start, so it does that while its first job is not yet due.
+HEAD_START = timedelta(seconds=5)
+
+
+@prepared
+def _queues_with_work(by: Parameter) -> QuerySet[Job, str]:
+    waiting = Job.objects.filter(state=Job.State.QUEUED, due_at__lte=by)
+    return waiting.values_list("queue", flat=True).distinct()
 
 
 class Supervisor:
@@ -69,8 +81,10 @@ class Supervisor:
             self.swept_at = now
             if self.alive_file:
                 self.alive_file.touch()
-        unattended = Job.objects.ready().filter(queue__in=set(self.queues) - set(self.workers))
-        for queue in unattended.values_list("queue", flat=True).distinct():
+        unattended = set(self.queues) - set(self.workers)
+        for queue in unattended and unattended & set(
+            _queues_with_work(timezone.now() + HEAD_START)
+        ):
             # A worker that cannot even start must not take the whole processor trying.
             if now - self.started_at.get(queue, 0) > SWEEP_SECONDS:
                 self.start_worker(queue)

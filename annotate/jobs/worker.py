@@ -9,14 +9,17 @@ from typing import NoReturn
 
 import psutil
 from django.db import close_old_connections, connection
+from django.db.models import Min, QuerySet
+from django.utils import timezone
 
 from annotate.jobs.models import Job
 from annotate.jobs.waking import wake_worker
 from annotate.jobs.work import Work, claim, perform
 from annotate.site.celery import app
 from annotate.site.outages import DATABASE_ERRORS
+from annotate.site.prepared import Parameter, prepared
 
-WATCH_SECONDS = 0.25
+WATCH_SECONDS = 0.1
 # Two long imports leave the other threads to reports, exports and measurements.
 THREADS_PER_HANDLER = 2
 
@@ -33,6 +36,12 @@ MANNERS = {
     Job.Queue.SUGGESTING: Manner(threads=1, niceness=10, idle_seconds=45),
     Job.Queue.TRAINING: Manner(threads=1, niceness=19, idle_seconds=10),
 }
+
+
+@prepared
+def _oldest_of_each_kind(queue: Parameter, now: Parameter) -> QuerySet[Job, tuple[str, int]]:
+    kinds = Job.objects.ready(now).filter(queue=queue).values("handler")
+    return kinds.annotate(oldest=Min("pk")).order_by("oldest").values_list("handler", "oldest")
 
 
 class Worker:
@@ -84,9 +93,10 @@ class Worker:
         return None
 
     def next_job(self) -> int | None:
-        crowded = {h for h in self.in_hand if self.in_hand.count(h) >= THREADS_PER_HANDLER}
-        ready = Job.objects.ready().filter(queue=self.queue).exclude(handler__in=crowded)
-        return ready.order_by("pk").values_list("pk", flat=True).first()
+        for handler, job_id in _oldest_of_each_kind(self.queue.value, timezone.now()):
+            if self.in_hand.count(handler) < THREADS_PER_HANDLER:
+                return job_id
+        return None
 
     def watch(self) -> NoReturn:
         """Wake a thread for jobs that were delayed or whose message was lost. Leave when idle."""

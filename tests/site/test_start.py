@@ -2,9 +2,7 @@
 
 import json
 import socket
-import sqlite3
 import ssl
-from contextlib import closing
 from types import SimpleNamespace
 
 import psutil
@@ -24,6 +22,7 @@ HEAVY = {
     "pydicom",
     "highdicom",
 }
+COLUMNS = ("queue", "pid", "attempts", "result")
 ENQUEUE = """
 from annotate.jobs.queue import enqueue
 def wait(path, queue="general", copy=0):
@@ -41,11 +40,9 @@ def jobs(site, state, count):
     """Wait for that many jobs to be in that state, and return them."""
 
     def reached():
-        with closing(sqlite3.connect(site.home / "fiducial.sqlite3")) as database:
-            database.row_factory = sqlite3.Row
-            query = "SELECT * FROM jobs_job WHERE state = ? AND title = 'Waiting' ORDER BY id"
-            rows = database.execute(query, [state]).fetchall()
-        return len(rows) == count and rows
+        where = f"state = '{state}' AND title = 'Waiting'"
+        rows = site.query(f"SELECT {', '.join(COLUMNS)} FROM jobs_job WHERE {where} ORDER BY id")
+        return len(rows) == count and [dict(zip(COLUMNS, row, strict=True)) for row in rows]
 
     return wait_for(reached, f"{count} {state} jobs")
 
