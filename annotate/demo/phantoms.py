@@ -222,7 +222,7 @@ _PATELLA = (
 STIFLE = Anatomy(
     _dog, (_HINDLIMB,), (_CANINE_CONDYLE,), field=(-52, -42, 62, 146), rows=1400, tilt=5
 )
-KNEE = Anatomy(_knee, (_KNEE,), (_CONDYLE,), field=(-85, -112, 100, 167), rows=1300, tilt=3)
+KNEE = Anatomy(_knee, (_KNEE,), (_CONDYLE,), field=(-85, -105, 105, 188), rows=1300, tilt=3)
 LEGS = Anatomy(
     _legs,
     _both_sides(_LEG),

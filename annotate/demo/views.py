@@ -5,7 +5,7 @@ from django.views.decorators.http import require_http_methods
 
 from annotate.jobs.models import Job
 from annotate.jobs.queue import enqueue
-from annotate.protocols.views.plumbing import user_of
+from annotate.studies.access import signed_in
 
 HANDLER = "annotate.demo.studies.run"
 
@@ -13,7 +13,7 @@ HANDLER = "annotate.demo.studies.run"
 @require_http_methods(["GET", "HEAD", "POST"])
 def create(request: HttpRequest) -> HttpResponse:
     """Start the demo's job, show its progress, and go to the studies when it is done."""
-    user = user_of(request)
+    user = signed_in(request)
     if request.method == "POST":
         enqueue(HANDLER, title="Making the demo", user=user)
         return redirect("demo:create")

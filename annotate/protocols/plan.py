@@ -49,7 +49,7 @@ def draw_panels(case: Case, measured: Measured) -> list[Panel]:
             figures.append((f"{role} {kind}", _path_data(kind, points.tolist(), radius)))
             corners += [*(points - radius), *(points + radius)]
             if radius and role == "construction":
-                circles += [points[0] - 1.5 * radius, points[0] + 1.5 * radius]
+                circles += [points[0] - 1.3 * radius, points[0] + 1.3 * radius]
     limit = np.array([case.width, case.height * aspect])
     boxes = [_around(np.array(corners or [(0, 0), limit]), limit)]
     if circles and max((close := _around(np.array(circles), limit))[2:]) < 0.6 * max(boxes[0][2:]):

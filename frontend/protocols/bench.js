@@ -80,8 +80,8 @@ export class Bench extends EventTarget {
       this.questions = Object.assign(new Questions(host, protocol.questions), { answers });
     }
     if (JSON.stringify(protocol.schematic) !== JSON.stringify(this.protocol?.schematic)) {
-      const picture = html("div");
-      this.#list.picture.replaceChildren(picture);
+      const picture = html("div", { class: "bench-picture" });
+      this.#list.picture.replaceChildren(...(protocol.schematic ? [picture] : []));
       if (protocol.schematic) showSchematic(picture, editor, protocol.schematic);
     }
     this.protocol = protocol;

@@ -7,7 +7,7 @@ import { put, text } from "./draft.js";
 export class Controls {
   /**
    * @param {Entry} entry
-   * @param {(redraw: boolean) => void} changed `redraw` if other controls may now differ.
+   * @param {(stale?: "others" | "all") => void} changed Says which entries need drawing again.
    */
   constructor(entry, changed) {
     this.entry = entry;
@@ -18,14 +18,14 @@ export class Controls {
    * @param {string} label
    * @param {string} value
    * @param {(value: string) => void} set
-   * @param {{size?: string, long?: boolean, redraw?: boolean}} options
+   * @param {{size?: string, long?: boolean, stale?: "others"}} options
    */
-  input(label, value, set, { size, long, redraw = false } = {}) {
+  input(label, value, set, { size, long, stale } = {}) {
     const control = long ? html("textarea", { rows: 1 }) : html("input");
     control.value = value;
     control.addEventListener("input", () => {
       set(control.value);
-      this.changed(redraw);
+      this.changed(stale);
     });
     return html("label", { class: size }, label, control);
   }
@@ -78,7 +78,7 @@ export class Controls {
     Object.assign(control, { value, disabled });
     control.addEventListener("change", () => {
       set(control.value);
-      this.changed(true);
+      this.changed("all");
     });
     return html("label", { class: size }, label, control);
   }

@@ -11,8 +11,7 @@ const RESERVED = new Set(
 );
 
 /** @param {unknown} value @returns {value is Entry} */
-const isEntry = (value) =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
+const isEntry = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** @type {(value: unknown) => string} */
 export const text = (value) => (typeof value === "string" ? value : "");

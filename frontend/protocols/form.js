@@ -85,8 +85,8 @@ export class ProtocolForm {
     const { draft } = this;
     const fixed = this.fixed.has(text(entry.key));
     const key = html("code", { title: "Its key, in formulas and tables" }, text(entry.key));
-    const controls = new Controls(entry, (redraw) => {
-      if (redraw) this.#redraw(entry);
+    const controls = new Controls(entry, (stale) => {
+      if (stale) this.#redraw(entry, stale);
       this.changed();
     });
     /** @param {string} label */
@@ -97,7 +97,7 @@ export class ProtocolForm {
     };
     /** @type {(label: string, size?: string) => HTMLElement} */
     const naming = (label, size) =>
-      controls.input(label, labelOf(entry), rename, { size, redraw: true });
+      controls.input(label, labelOf(entry), rename, { size, stale: "others" });
     const entries = entriesOf(draft, section.name);
     const [index, others] = [entries.indexOf(entry), entries.filter((other) => other !== entry)];
     /** @type {(name: string, order: Entry[], disabled: boolean) => HTMLElement} */
@@ -133,19 +133,15 @@ export class ProtocolForm {
     this.changed();
   }
 
-  /** Draw the rows again, but for a text field that is being typed in. @param {Entry} edited */
-  #redraw(edited) {
-    const active = document.activeElement;
+  /** @type {(edited: Entry, stale: "others" | "all") => void} */
+  #redraw(edited, stale) {
     /** @type {(Element | null)[]} */
     const selects = [...(this.#rows.get(edited)?.querySelectorAll("select") ?? [])];
-    const position = selects.indexOf(active);
+    const position = selects.indexOf(document.activeElement);
     for (const section of SECTIONS) {
       for (const entry of entriesOf(this.draft, section.name)) {
-        const typing =
-          entry === edited &&
-          active instanceof HTMLInputElement &&
-          this.#rows.get(entry)?.contains(active);
-        if (!typing) this.#rows.get(entry)?.replaceWith(this.#row(section, entry));
+        if (entry === edited && stale === "others") continue;
+        this.#rows.get(entry)?.replaceWith(this.#row(section, entry));
       }
     }
     this.#rows.get(edited)?.querySelectorAll("select")[position]?.focus();

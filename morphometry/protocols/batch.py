@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from morphometry.marks import Answers, Mark, Marks, Spacing
 from morphometry.protocols.evaluator import Run, Stack
 from morphometry.protocols.protocol import Protocol
 from morphometry.protocols.schema import InputKind
+
+T = TypeVar("T", bound=np.generic)
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,9 @@ def evaluate_batch(
 
 
 def rows_at_once(protocol: Protocol) -> int:
-    """A size that bounds memory: every path is padded to the longest in its stack."""
-    return 256 if any(entry.kind in ("line", "outline") for entry in protocol.inputs) else 8192
+    """A size that bounds memory: each step's result is kept, and each path padded to the longest."""
+    has_paths = any(entry.kind in ("line", "outline") for entry in protocol.inputs)
+    return 256 if has_paths else min(8192, 2_000_000 // len(protocol.program.steps))
 
 
 def evaluate_stack(protocol: Protocol, readings: Stack) -> Batch:
@@ -77,14 +81,17 @@ def evaluate_stack(protocol: Protocol, readings: Stack) -> Batch:
 
 
 def join_batches(batches: Sequence[Batch]) -> Batch:
-    def join(name: str) -> dict[str, NDArray]:  # type: ignore[type-arg]
-        parts = [getattr(batch, name) for batch in batches]
-        return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-
-    calibrated = np.concatenate([batch.calibrated for batch in batches])
     return Batch(
-        join("values"), join("notes"), calibrated, join("failed_checks"), join("exclusions")
+        _join([batch.values for batch in batches]),
+        _join([batch.notes for batch in batches]),
+        np.concatenate([batch.calibrated for batch in batches]),
+        _join([batch.failed_checks for batch in batches]),
+        _join([batch.exclusions for batch in batches]),
     )
+
+
+def _join(parts: list[dict[str, NDArray[T]]]) -> dict[str, NDArray[T]]:
+    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
 def stack_readings(

@@ -18,6 +18,8 @@ from morphometry.protocols.source import suggest
 
 MAX_NODES = 300
 MAX_STEPS = 5000
+MAX_PATH_STEPS = 100
+"""Each of these visits every vertex of a drawn line or an outline."""
 
 _QUANTITY = re.compile(r"""('[^']*'|"[^"]*")|(?<![\w.])(\d+\.?\d*|\.\d+)\s*(mm\b|deg\b|°)""")
 _SYMBOLS: dict[type[ast.AST], str] = {
@@ -67,11 +69,17 @@ class Compiler:
         self.program = Program()
         self._indices: dict[Step, int] = {}
         self._labels: dict[int, str] = {}
+        self._path_steps = 0
 
     def add(self, step: Step) -> int:
         if step not in self._indices:
             if len(self.program.steps) == MAX_STEPS:
                 raise ExpressionError(f"the protocol has over {MAX_STEPS:,} operations.")
+            self._path_steps += any(
+                self.type_of(a).kind in _ACCEPTS["curve"] for a in step.arguments
+            )
+            if self._path_steps > MAX_PATH_STEPS:
+                raise ExpressionError(f"over {MAX_PATH_STEPS} operations use lines and outlines.")
             self._indices[step] = len(self.program.steps)
             self.program.steps.append(step)
         return self._indices[step]

@@ -210,7 +210,13 @@ class _Loader:
         if "reveals_value" in check.model_fields_set:
             return check
         measured = {self.program.named[entry.key] for entry in self.document.measurements}
-        reveals = not measured.isdisjoint(self.program.needed_for([step]))
+        used = self.program.needed_for([step])
+        steps = (self.program.steps[index] for index in used)
+        has_limit = any(
+            step.operation == "constant" and step.subject and any(step.type.dimension)
+            for step in steps
+        )
+        reveals = has_limit or not measured.isdisjoint(used)
         return check.model_copy(update={"reveals_value": reveals})
 
     def _pair_sides(self) -> tuple[Input, ...]:

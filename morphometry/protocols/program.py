@@ -90,10 +90,13 @@ class Program:
     words: dict[str, int] = field(default_factory=dict)
     """Arrays hold each text as its number here."""
 
-    def needed_for(self, targets: Iterable[int]) -> list[int]:
-        """The targets and all the steps that they use, in the order to run them."""
+    def needed_for(self, targets: Iterable[int], *, deriving: bool = True) -> list[int]:
+        """The targets and all the steps that they use, in the order to run them.
+
+        Without `deriving`, derived points are taken as placed, so their outlines are not needed.
+        """
         needed = set(targets)
         for index in range(max(needed, default=0), 0, -1):
-            if index in needed:
+            if index in needed and (deriving or self.steps[index].operation != "input"):
                 needed.update(self.steps[index].arguments)
         return sorted(needed)

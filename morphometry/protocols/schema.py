@@ -193,7 +193,7 @@ class Check(Part):
     expect: Expression
     message: Annotated[Prose, StringConstraints(min_length=1)]
     reveals_value: bool = False
-    """Keeps the warning from blind readers. Loading sets it if `expect` uses a measurement."""
+    """Keeps the warning from blind readers. By default, set if it uses a measurement or a limit."""
 
 
 class Exclusion(Entry):

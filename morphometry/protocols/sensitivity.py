@@ -17,6 +17,8 @@ from morphometry.protocols.reading import with_derived
 from morphometry.protocols.schema import Measurement
 
 DRAWS = 2048
+MAX_VERTICES = 2000
+"""Beyond this many, in the marks that are measured on, the draws would keep a page waiting."""
 _STEP = 1e-4
 _RADIAL_MEAN = math.sqrt(math.pi / 2)
 """The mean distance from the centre of a round normal distribution, in standard deviations."""
@@ -53,7 +55,13 @@ def sensitivity(
     A mark's expected error is its own `uncertainty`, or else `assumed_error`, in millimetres
     (pixels, with no scale). Errors are taken to be normal, round and independent.
     """
-    marks = with_derived(protocol, marks)
+    named = protocol.program.named
+    used = protocol.program.needed_for(
+        (named[m.key] for m in protocol.measurements), deriving=False
+    )
+    marks = {key: mark for key, mark in with_derived(protocol, marks).items() if named[key] in used}
+    if sum(len(mark["points"]) for mark in marks.values()) > MAX_VERTICES:
+        return {}
     placed = [key for key, mark in marks.items() if mark["points"]]
     pixel = math.sqrt(spacing[0] * spacing[1]) if spacing else 1
     errors = np.array(

@@ -35,7 +35,9 @@ def test_a_phantoms_true_marks_are_a_complete_plausible_reading_on_its_bones(des
             assert film.pixels[y - 2 : y + 3, x - 2 : x + 3].max() > np.median(film.pixels)
 
 
-def test_the_button_makes_simulated_studies_once_with_results_to_see_and_cases_to_read(client_of, manager, monkeypatch):
+def test_the_button_makes_simulated_studies_once_with_results_to_see_and_cases_to_read(
+    client_of, manager, monkeypatch
+):
     monkeypatch.setattr(studies, "FILMS", 3)
     monkeypatch.setattr(studies, "DESIGNS", SMALL)
     client, url = client_of(manager), reverse("demo:create")
@@ -47,7 +49,10 @@ def test_the_button_makes_simulated_studies_once_with_results_to_see_and_cases_t
     assert made.count() == 3
     assert not Job.objects.exclude(queue="general").exists(), "no training, so no download"
     for study in made:
-        owner, blind = study.members.get(user=manager.user), Reading.objects.counted(study).filter(assignment__mode="blind")
+        owner, blind = (
+            study.members.get(user=manager.user),
+            Reading.objects.counted(study).filter(assignment__mode="blind"),
+        )
         assert Measurements.objects.filter(reading__in=blind).count() == 2 * 3 * 2
         assert all("Simulated" in member.name for member in study.members.exclude(pk=owner.pk))
         assert not is_blinded(owner)

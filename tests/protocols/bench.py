@@ -11,7 +11,9 @@ GREY = to_png(np.tile(np.arange(250, dtype=np.uint8), (1600, 4)))
 
 
 def upload(client, content=GREY, **fields):
-    return client.post(reverse("protocols:upload"), {"file": SimpleUploadedFile("film", content), **fields})
+    return client.post(
+        reverse("protocols:upload"), {"file": SimpleUploadedFile("film", content), **fields}
+    )
 
 
 def post(client, url, **body):
@@ -23,7 +25,9 @@ class Bench:
         self.page, self.size = page, size
         self.stage = page.locator("#film .viewer-stage")
         expect(page.locator("#inputs li").first).to_be_attached()
-        page.set_input_files("#film-file", {"name": "Rex.png", "mimeType": "image/png", "buffer": content})
+        page.set_input_files(
+            "#film-file", {"name": "Rex.png", "mimeType": "image/png", "buffer": content}
+        )
         expect(page.locator("#film .viewer-stage[data-sharp$='tiles/']")).to_be_visible()
 
     def at(self, x, y):

@@ -40,7 +40,10 @@ def test_a_protocol_is_made_and_tried_without_seeing_its_file(page_of, manager):
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("link", name="Elbow: <b>carrying</b> angle")).to_be_visible()
     (measurement,) = load_protocol(SavedProtocol.objects.get().source).measurements
-    assert (measurement.value, measurement.thresholds[0].above) == ("angle(epaule, wrist, class_2)", 80)
+    assert (measurement.value, measurement.thresholds[0].above) == (
+        "angle(epaule, wrist, class_2)",
+        80,
+    )
 
 
 def test_a_copy_keeps_all_that_the_form_does_not_show_and_a_fault_stops_saving(page_of, manager):

@@ -129,6 +129,19 @@ def test_a_threshold_in_millimetres_says_nothing_of_pixels():
     assert values(protocol, MARKS, field="flags")["result"] == []
 
 
+@pytest.mark.parametrize(
+    ("expect", "reveals"),
+    [
+        ("result > 0", True),
+        ("distance(y, x) < 3 mm", True),
+        ("offset(o, line(x, y), far) > 0", False),
+    ],
+)
+def test_a_check_on_a_measurement_or_against_a_limit_is_kept_from_blind_readers(expect, reveals):
+    text = f"{HEAD}distance(x, y)\nchecks: [{{key: c, expect: '{expect}', message: m}}]"
+    assert load_protocol(text).checks[0].reveals_value is reveals
+
+
 def test_a_measurement_draws_its_own_lines():
     result = evaluate(load_protocol(HEAD + "angle(x, o, y)"), MARKS, (0.5, 2))
     assert [c["points"] for c in result["constructions"]] == [[[0, 0], [4, 0]], [[0, 0], [0, 3]]]

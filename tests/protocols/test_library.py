@@ -36,7 +36,12 @@ def test_others_protocols_and_the_servers_files_are_out_of_reach(client_of, mana
     saved = save_protocol(owner=manager.user, source=HAND)
     (tmp_path / "hand.yaml").write_text(HAND)
     outsider = client_of(make_member(make_study()))
-    for key in (f"saved:{saved.pk}", f"study:{manager.study.slug}", tmp_path / "hand.yaml", "saved:x"):
+    for key in (
+        f"saved:{saved.pk}",
+        f"study:{manager.study.slug}",
+        tmp_path / "hand.yaml",
+        "saved:x",
+    ):
         assert outsider.get(reverse("protocols:file"), {"protocol": key}).status_code == 404
     for name in ("edit", "delete"):
         assert outsider.post(reverse(f"protocols:{name}", args=[saved.pk])).status_code == 404
@@ -52,6 +57,13 @@ def test_a_draft_of_any_shape_gets_a_fault(client_of, manager, document):
 words = st.text(min_size=1, max_size=120) | st.sampled_from(["no", "1", "~", "a: b", "- x", "'"])
 
 
-@given(st.dictionaries(words, st.lists(st.dictionaries(words, words, max_size=2), max_size=2) | words, min_size=1, max_size=3))
+@given(
+    st.dictionaries(
+        words,
+        st.lists(st.dictionaries(words, words, max_size=2), max_size=2) | words,
+        min_size=1,
+        max_size=3,
+    )
+)
 def test_what_the_form_writes_reads_back_the_same(data):
     assert read_source(write_source(data)).data == data

@@ -82,6 +82,16 @@ FAULTS = [
     (HAND + "a: " + "[" * 11 + "]" * 11, 9, "nested more than 10"),
     (HAND + "#" * 200_000, 9, "too large"),
     (HAND + "\0", 9, "not a text file"),
+    (
+        HEAD
+        + "1"
+        + "".join(
+            f"\n  - {{key: m{n}, value: 'reach(box, parallel(line(o, x), {n}, y), y)'}}"
+            for n in range(101)
+        ),
+        113,
+        "over 100",
+    ),
     ("name: Hand", 1, "“landmarks” is missing"),
     ("", 1, "starts with"),
 ]

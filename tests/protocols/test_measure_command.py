@@ -15,7 +15,9 @@ from tests.protocols.test_loading import HAND
 def measure(tmp_path):
     def run(text, protocol, *options):
         (path := tmp_path / "table.csv").write_text(text)
-        call_command("measure", path, "--protocol", protocol, *options, stdout=(out := io.StringIO()))
+        call_command(
+            "measure", path, "--protocol", protocol, *options, stdout=(out := io.StringIO())
+        )
         return list(csv.DictReader(io.StringIO(out.getvalue())))
 
     return run
@@ -26,11 +28,15 @@ def test_a_table_in_any_order_gives_what_single_readings_give(measure, name):
     protocol = builtin(name)
     whole, first = drawn(protocol), protocol.inputs[0].key
     readings = [whole, whole | {first: {"points": []}}, {first: whole[first]}]
-    readings += [SLOPE] if name == "tibial_slope" else [{k: m for k, m in whole.items() if k != first}]
+    readings += (
+        [SLOPE] if name == "tibial_slope" else [{k: m for k, m in whole.items() if k != first}]
+    )
     records = [Record(f"{number:03}", "=a", readings[number % 4]) for number in range(260)]
     header, *lines = b"".join(landmark_csv(records)).decode().splitlines()
     rows = measure("\n".join([header, *reversed(lines)]), name, "--spacing", "1,1.1")
-    expected = [{v["key"]: v for v in evaluate(protocol, marks, (1, 1.1))["values"]} for marks in readings]
+    expected = [
+        {v["key"]: v for v in evaluate(protocol, marks, (1, 1.1))["values"]} for marks in readings
+    ]
     assert len(rows) == 260 * len(protocol.measurements)
     for row in rows:
         want = expected[int(row["case"]) % 4][row["measurement"]]

@@ -34,7 +34,10 @@ def sheet(**changes):
 
 
 def rows(client, url, **changes):
-    return {row["key"]: row for row in post(client, f"{url}values/", **sheet(**changes)).json()["values"]}
+    return {
+        row["key"]: row
+        for row in post(client, f"{url}values/", **sheet(**changes)).json()["values"]
+    }
 
 
 def test_values_come_with_their_spread_and_the_marks_that_move_them(client, url):
@@ -97,7 +100,9 @@ def test_a_saved_plan_is_one_file_and_says_whether_it_was_reviewed(client, url):
 
 def test_films_go_when_they_are_old_or_too_many(client, url):
     first = LooseFilm.objects.get()
-    LooseFilm.objects.bulk_create(LooseFilm(owner=first.owner, picture={}) for _ in range(MOST_PER_USER - 1))
+    LooseFilm.objects.bulk_create(
+        LooseFilm(owner=first.owner, picture={}) for _ in range(MOST_PER_USER - 1)
+    )
     upload(client)
     assert not default_storage.exists(first.file_name)
     do_chores()
@@ -112,7 +117,9 @@ def test_films_go_when_they_are_old_or_too_many(client, url):
 @pytest.fixture
 def model(study):
     make_case(study)
-    return ModelVersion.objects.create(study=study, number=1, name="v1", kind="quick", is_current=True, weights="w")
+    return ModelVersion.objects.create(
+        study=study, number=1, name="v1", kind="quick", is_current=True, weights="w"
+    )
 
 
 def test_a_studys_model_suggests_through_a_job(client, url, model, monkeypatch):
@@ -120,7 +127,9 @@ def test_a_studys_model_suggests_through_a_job(client, url, model, monkeypatch):
         assert pixels.shape == (1600, 1000)
         return SimpleNamespace(marks=TPLO)
 
-    monkeypatch.setattr("annotate.learning.loading.model_of", lambda _: SimpleNamespace(predict=predict))
+    monkeypatch.setattr(
+        "annotate.learning.loading.model_of", lambda _: SimpleNamespace(predict=predict)
+    )
     offered = post(client, reverse("protocols:choose"), protocol="tplo").json()["models"]
     job = post(client, f"{url}suggestions/", protocol="tplo", model=offered[0]["id"]).json()
     assert post(client, job["result"]).status_code == 404
@@ -133,4 +142,6 @@ def test_neither_a_blind_reader_nor_an_outsider_gets_the_model(client_of, reader
         client = client_of(member)
         assert post(client, reverse("protocols:choose"), protocol="tplo").json()["models"] == []
         url = upload(client).json()["url"]
-        assert post(client, f"{url}suggestions/", protocol="tplo", model=model.pk).status_code == 400
+        assert (
+            post(client, f"{url}suggestions/", protocol="tplo", model=model.pk).status_code == 400
+        )

@@ -52,6 +52,7 @@ def test_from_a_film_to_a_confirmed_plan_on_one_page(page):
 
     expect(page.locator("#review")).to_have_text("Unreviewed")
     page.click("#confirm")
+    expect(page.locator("#review")).to_have_text("Confirmed")
     page.reload()
     expect(page.locator("#review")).to_have_text("Confirmed")
     assert bench.number("rotation") == pytest.approx(5.2, abs=0.15)
@@ -60,7 +61,9 @@ def test_from_a_film_to_a_confirmed_plan_on_one_page(page):
     with page.expect_popup() as opened:
         page.get_by_role("button", name="Print the plan").click()
     plan = opened.value
-    expect(plan.locator("main")).to_contain_text(re.compile("Marks checked by.*15 mm.*100 mm ruler", re.S))
+    expect(plan.locator("main")).to_contain_text(
+        re.compile("Marks checked by.*15 mm.*100 mm ruler", re.S)
+    )
     for paper in ("A4", "Letter"):
         assert b"/Count 1\n" in plan.pdf(format=paper)
 

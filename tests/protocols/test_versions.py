@@ -12,7 +12,10 @@ from tests.factories import make_case, make_member, make_reading, make_study, ru
 from tests.protocols.test_loading import HAND
 
 TPLO = builtin_source("tplo")
-LONGER = TPLO.replace("measurements:\n", "measurements:\n  - {key: tibia, value: 'distance(eminence, tarsal_centre)'}\n")
+LONGER = TPLO.replace(
+    "measurements:\n",
+    "measurements:\n  - {key: tibia, value: 'distance(eminence, tarsal_centre)'}\n",
+)
 
 
 @pytest.fixture
@@ -80,7 +83,9 @@ def test_an_ambiguous_list_is_refused(study, manager, client_of):
 
 
 def test_members_see_it_and_only_managers_change_it(study, reader, client_of):
-    page, edit = (reverse(f"protocols:{name}", args=[study.slug]) for name in ("study", "study_edit"))
+    page, edit = (
+        reverse(f"protocols:{name}", args=[study.slug]) for name in ("study", "study_edit")
+    )
     file = reverse("protocols:study_file", args=[study.slug, 1])
     member, outsider = client_of(reader), client_of(make_member(make_study(), "manager"))
     assert "Intercondylar eminence" in member.get(page).text

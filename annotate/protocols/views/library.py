@@ -15,8 +15,8 @@ from annotate.protocols.views.plumbing import (
     endpoint,
     parse,
     protocol_json,
-    user_of,
 )
+from annotate.studies.access import signed_in
 from morphometry.errors import InputError
 from morphometry.protocols import (
     BUILTIN_NAMES,
@@ -41,7 +41,7 @@ class Draft(Body):
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def index(request: HttpRequest) -> HttpResponse:
-    user = user_of(request)
+    user = signed_in(request)
     if file := request.FILES.get("file"):
         try:
             source = decode_source(file.read(MAX_FILE_BYTES), str(file.name))
@@ -60,7 +60,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
-    user = user_of(request)
+    user = signed_in(request)
     saved = get_object_or_404(user.saved_protocols, pk=pk) if pk is not None else None
     if request.method == "POST":
         source = posted_source(request)
@@ -87,7 +87,7 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    get_object_or_404(user_of(request).saved_protocols, pk=pk).delete()
+    get_object_or_404(signed_in(request).saved_protocols, pk=pk).delete()
     messages.success(request, "Deleted. Studies that use the protocol keep their own copy.")
     return redirect("protocols:list")
 
@@ -121,6 +121,6 @@ def posted_source(request: HttpRequest) -> str:
 
 def _chosen_or_404(request: HttpRequest, key: str) -> Protocol:
     try:
-        return chosen_protocol(user_of(request), key)
+        return chosen_protocol(signed_in(request), key)
     except InputError:
         raise Http404 from None

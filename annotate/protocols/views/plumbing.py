@@ -10,18 +10,12 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, ValidationError
 
-from annotate.accounts.models import User
 from annotate.studies.access import View
 from morphometry.errors import InputError
 from morphometry.protocols import Protocol, schematic
 
 Json = Mapping[str, object]
 B = TypeVar("B", bound=BaseModel)
-
-
-def user_of(request: HttpRequest) -> User:
-    assert isinstance(request.user, User), "the middleware asks everyone to sign in"
-    return request.user
 
 
 def endpoint(function: Callable[Concatenate[HttpRequest, ...], Json]) -> View:

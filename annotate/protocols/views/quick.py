@@ -28,8 +28,8 @@ from annotate.protocols.views.plumbing import (
     endpoint,
     parse,
     protocol_json,
-    user_of,
 )
+from annotate.studies.access import signed_in
 from morphometry.errors import InputError
 from morphometry.protocols import require_complete
 
@@ -45,13 +45,13 @@ class ModelChoice(Choice):
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
     return TemplateResponse(
-        request, "protocols/quick.html", {"choices": protocol_choices(user_of(request))}
+        request, "protocols/quick.html", {"choices": protocol_choices(signed_in(request))}
     )
 
 
 @endpoint
 def choose(request: HttpRequest) -> Json:
-    user = user_of(request)
+    user = signed_in(request)
     protocol = chosen_protocol(user, parse(Choice, request.body).protocol)
     return {
         "protocol": protocol_json(protocol),
@@ -80,30 +80,30 @@ def upload(request: HttpRequest) -> Json:
         return {"frames": error.frames}
     except InputError as error:
         raise InputError(f"This file cannot be opened: {error}.") from None
-    return _opened(loose.keep_film(owner=user_of(request), image=image))
+    return _opened(loose.keep_film(owner=signed_in(request), image=image))
 
 
 @endpoint
 def reopen(request: HttpRequest, token: UUID) -> Json:
-    return _opened(loose.film_or_404(user_of(request), token))
+    return _opened(loose.film_or_404(signed_in(request), token))
 
 
 @endpoint
 def discard(request: HttpRequest, token: UUID) -> Json:
-    discard_films([loose.film_or_404(user_of(request), token)])
+    discard_films([loose.film_or_404(signed_in(request), token)])
     return {}
 
 
 @require_safe
 def tile(request: HttpRequest, token: UUID, level: int, column: int, row: int) -> HttpResponse:
     return films.tile_response(
-        loose.as_case(loose.film_or_404(user_of(request), token)), level, column, row
+        loose.as_case(loose.film_or_404(signed_in(request), token)), level, column, row
     )
 
 
 @endpoint
 def measure(request: HttpRequest, token: UUID) -> Json:
-    case = loose.as_case(loose.film_or_404(user_of(request), token))
+    case = loose.as_case(loose.film_or_404(signed_in(request), token))
     measured = measure_film(case, parse(Sheet, request.body))
     spacing = measured.spacing and {**measured.spacing._asdict(), "source": measured.scale_source}
     return {**measured.evaluation, "values": measured.rows, "spacing": spacing}
@@ -111,7 +111,7 @@ def measure(request: HttpRequest, token: UUID) -> Json:
 
 @endpoint
 def suggest(request: HttpRequest, token: UUID) -> Json:
-    user = user_of(request)
+    user = signed_in(request)
     film, choice = loose.film_or_404(user, token), parse(ModelChoice, request.body)
     job = ask_for_suggestion(
         user=user, film=film, protocol=chosen_protocol(user, choice.protocol), model=choice.model
@@ -124,7 +124,7 @@ def suggest(request: HttpRequest, token: UUID) -> Json:
 
 @endpoint
 def suggestion(request: HttpRequest, token: UUID, pk: int) -> Json:
-    jobs = Job.objects.filter(user=user_of(request), arguments__film=str(token))
+    jobs = Job.objects.filter(user=signed_in(request), arguments__film=str(token))
     return {"marks": get_object_or_404(jobs, pk=pk, state=Job.State.DONE).result["marks"]}
 
 
@@ -133,7 +133,7 @@ def suggestion(request: HttpRequest, token: UUID, pk: int) -> Json:
 def plan(request: HttpRequest, token: UUID) -> HttpResponse:
     from annotate.protocols.plan import draw_panels
 
-    case = loose.as_case(loose.film_or_404(user_of(request), token))
+    case = loose.as_case(loose.film_or_404(signed_in(request), token))
     try:
         sheet = parse(Sheet, request.POST.get("sheet", ""))
         measured = measure_film(case, sheet)

@@ -130,6 +130,7 @@ checks:
   - key: base_direction
     expect: directed_angle(line(sella, nasion), line(porion, orbitale)) < 90 deg
     message: Sella and porion should lie behind nasion and orbitale. Is a pair swapped?
+    reveals_value: false
   - key: anb_range
     expect: abs(anb) <= 15 deg
     message: ANB is beyond 15°. Check nasion, subspinale and supramentale.

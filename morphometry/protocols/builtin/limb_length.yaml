@@ -162,6 +162,7 @@ checks:
       directed_angle(line(femoral_head_top_right, femoral_head_top_left),
       line(tibial_plafond_right, tibial_plafond_left)) < 90 deg
     message: The two legs cross. Are left and right swapped at the hips or at the ankles?
+    reveals_value: false
   - key: discrepancy_range
     expect: abs(discrepancy) < 0.1 * max(length_left, length_right)
     message: The legs differ by more than a tenth of their length. Check all four points.

@@ -32,12 +32,12 @@ landmarks:
     label: Anterior cortex
     kind: line
     definition: The outer edge of the anterior cortex, from below the tubercle as far down as it shows.
-    schematic: -30,38 -26,54 -23.5,80 -22,120 -21,165
+    schematic: -30,38 -26,54 -23.5,80 -22,120 -21,182
   - key: cortex_posterior
     label: Posterior cortex
     kind: line
     definition: The outer edge of the posterior cortex, from the tubercle's level as far down as it shows.
-    schematic: 16,32 10,54 7,80 5.5,120 4.5,165
+    schematic: 16,32 10,54 7,80 5.5,120 4.5,182
   - key: circle_proximal
     label: Proximal circle
     kind: circle
@@ -49,7 +49,7 @@ landmarks:
     kind: circle
     required: false
     definition: A circle that touches both cortices, as far down the shaft as the film allows.
-    schematic: -8.2,148 4.8,148
+    schematic: -8.2,165 4.8,165
 
 constructions:
   - key: joint_line
@@ -192,7 +192,7 @@ schematic:
     20,-51 18,-66 22,-95 32,-132 32,-132
   patella: -43,-68 -52,-65 -57,-52 -55,-36 -48,-24 -44,-30 -39,-36 -38,-50 -38.5,-62
   fibula: >-
-    27,17 34,22 35,33 28,47 23,75 20,120 18,170 18,170 8,170 8,170 10,120 13,75 15,48 14,32 19,22
+    27,17 34,22 35,33 28,47 23,75 20,120 18,188 18,188 8,188 8,188 10,120 13,75 15,48 14,32 19,22
   tibia: >-
-    -23,-4 -14,-2 -4,-3 2,-6 7,-1 16,3 25,4 28,11 24,21 16,32 10,54 7,80 5.5,120 4.5,170 4.5,170
-    -21,170 -21,170 -22,120 -23.5,80 -26,54 -30,38 -32,30 -31,23 -28,12 -26.5,2
+    -23,-4 -14,-2 -4,-3 2,-6 7,-1 16,3 25,4 28,11 24,21 16,32 10,54 7,80 5.5,120 4.5,188 4.5,188
+    -21,188 -21,188 -22,120 -23.5,80 -26,54 -30,38 -32,30 -31,23 -28,12 -26.5,2

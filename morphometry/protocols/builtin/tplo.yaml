@@ -107,7 +107,6 @@ checks:
   - key: saw_range
     expect: min(saw_sizes) <= ideal_radius <= max(saw_sizes)
     message: The radius that this tibia needs is outside the available saws. Check the scale.
-    reveals_value: true
 
 schematic:
   femur: >-
