@@ -115,7 +115,7 @@ def _tilted_joint(
 
     def shape(points: Points) -> Points:
         x, y = points.T
-        return scale * np.column_stack([x, y + shear * x * np.exp(-((y / reach) ** 2))])
+        return np.column_stack([scale * x, scale * (y + shear * x * np.exp(-((y / reach) ** 2)))])
 
     return shape
 
@@ -150,7 +150,7 @@ def _legs(random: Random) -> Subject:
         side = np.sign(x)
         at_knee = np.interp(y, [24, 470, 836], [0, 1, 0])
         inwards = side * at_knee * np.where(side < 0, *valgus_mm)
-        return scale * np.column_stack([x - inwards, y * (1 + side * stretch)])
+        return np.column_stack([scale * (x - inwards), scale * y * (1 + side * stretch)])
 
     return Subject(shape, _person(random))
 

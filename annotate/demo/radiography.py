@@ -12,7 +12,7 @@ from morphometry.marks import Spacing
 from morphometry.protocols.schematic import bezier_segments
 
 Points = NDArray[np.float64]
-Plane = NDArray[np.float32]
+Plane = NDArray[np.floating]
 
 WHITE = 4095
 # Attenuation per millimetre, roughly that of each tissue at 60 kV.
@@ -91,11 +91,11 @@ def _solid(
 
 def _chord(depth: Plane, radius: Plane) -> Plane:
     """The length of a ray through a cylinder, `depth` from its edge."""
-    return 2 * np.sqrt(np.maximum(depth, 0) * np.maximum(2 * radius - depth, 0))
+    return np.asarray(2 * np.sqrt(np.maximum(depth, 0) * np.maximum(2 * radius - depth, 0)))
 
 
 def _bone(depth: Plane, radius: Plane, random: np.random.Generator) -> Plane:
-    """A shaft has a thick wall around marrow; a bone's wide end has a thin one around trabeculae."""
+    """A shaft has a thick wall around marrow; a wide end has a thin one around trabeculae."""
     width = radius / max(radius.max(), 1e-3)
     spongy = np.clip((width - 0.42) / 0.42, 0, 1)
     wall = radius * (0.44 - 0.42 * spongy**0.7)

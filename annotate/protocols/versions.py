@@ -1,4 +1,4 @@
-"""Changing a study's protocol and its parameters. Readings stay; what follows from them is redone."""
+"""Changing a study's protocol or parameters. Readings stay; what follows from them is redone."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -45,7 +45,8 @@ def change_protocol(
         return old
     if based_on not in (None, old.pk):
         raise InputError(
-            "Someone else has changed the protocol meanwhile. Download yours, and open the editor again."
+            "Someone else has changed the protocol meanwhile."
+            " Download yours, and open the editor again."
         )
     check_compatible(study, new)
     # Always a new row: a reading room that is open knows its protocol by the row's id.
@@ -90,7 +91,8 @@ def check_compatible(study: Study, new: Protocol) -> None:
         kept = new.inputs_by_key.get(entry.key)
         if not kept or kept.kind != entry.kind:
             raise InputError(
-                f"The study has marks already, so the {entry.kind} “{entry.label}” ({entry.key}) must stay."
+                f"The study has marks already, so the {entry.kind} “{entry.label}” ({entry.key})"
+                " must stay."
             )
     questions = {question.key: question for question in new.questions}
     for question in old.questions:
@@ -101,7 +103,8 @@ def check_compatible(study: Study, new: Protocol) -> None:
             or {*question.choices} - {*now.choices}
         ):
             raise InputError(
-                f"The study has readings, so “{question.label}” must stay, with its unit and all its choices."
+                f"The study has readings, so “{question.label}” must stay, with its unit and"
+                " all its choices."
             )
     changed = [
         entry.label
@@ -112,7 +115,8 @@ def check_compatible(study: Study, new: Protocol) -> None:
     readings = Reading.objects.filter(assignment__round__study=study)
     if changed and readings.exclude(values={}).exists():
         raise InputError(
-            f"The study has values that were imported without points, so “{changed[0]}” must stay, in its unit."
+            f"The study has values that were imported without points, so “{changed[0]}” must"
+            " stay, in its unit."
         )
 
 

@@ -48,7 +48,7 @@ def evaluate_batch(
 
 
 def rows_at_once(protocol: Protocol) -> int:
-    """A size that bounds memory: each step's result is kept, and each path padded to the longest."""
+    """A size that bounds memory: every result is kept, and every path padded to the longest."""
     has_paths = any(entry.kind in ("line", "outline") for entry in protocol.inputs)
     return 256 if has_paths else min(8192, 2_000_000 // len(protocol.program.steps))
 

@@ -112,7 +112,7 @@ class _Loader:
 
     def _parse(self, text: str) -> ast.expr:
         tree = parse(text)
-        for name in sorted(names_in(tree) - self.places.keys()):
+        if name := min(names_in(tree) - self.places.keys(), default=""):
             raise ExpressionError(f"unknown name “{name}”.{suggest(name, list(self.places))}")
         return tree
 
@@ -152,7 +152,7 @@ class _Loader:
 
     def _define(self, entry: Entry, tree: ast.expr | None) -> int | None:
         compiler = self.compiler
-        value = () if tree is None else (compiler.compile(tree),)
+        value: tuple[int, ...] = (compiler.compile(tree),) if tree else ()
         match entry:
             case Input():
                 if value and (entry.kind, compiler.type_of(value[0]).kind) != ("point", "point"):
@@ -189,8 +189,8 @@ class _Loader:
         with self._at((*place, "classes")):
             if found.kind == "number" and entry.classes:
                 raise ExpressionError("a number has classes only through nearest(value, list).")
-            for word in sorted(set(found.values) - set(entry.classes)) if entry.classes else ():
-                raise ExpressionError(f"“{word}” is not among the classes.")
+            if entry.classes and (strays := [w for w in found.values if w not in entry.classes]):
+                raise ExpressionError(f"“{strays[0]}” is not among the classes.")
         update = {"unit": unit or declared, "classes": entry.classes or found.values}
         if "decimals" not in entry.model_fields_set and not update["unit"]:
             return entry.model_copy(update={**update, "decimals": 2})

@@ -86,7 +86,7 @@ def suggest(name: str, known: list[str]) -> str:
 def _refuse_unsafe(encoded: bytes) -> None:
     depth = 0
     for event in yaml.parse(encoded, Loader=yaml.CSafeLoader):
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + 1 if event.start_mark else 1
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
@@ -149,7 +149,7 @@ def _field_names() -> list[str]:
 class _Dumper(yaml.SafeDumper):
     """Writes as people do: lists indented, and no quotes, since every scalar is read as text."""
 
-    yaml_implicit_resolvers: dict[object, object] = {}
+    yaml_implicit_resolvers = {}
 
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, indentless=False)

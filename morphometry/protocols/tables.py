@@ -23,13 +23,13 @@ from morphometry.protocols.schema import Measurement
 from morphometry.protocols.source import suggest
 from morphometry.protocols.validation import VERTEX_COUNTS
 
-Integers = NDArray[np.intp]
+Integers = NDArray[np.integer]
 
 
 def measure_table(protocol: Protocol, path: Path, spacing: Spacing | None) -> Iterator[str]:
     """The measurement table, as pieces of CSV. Bad input raises before the first piece."""
     frame = read_landmarks(path)
-    reading = frame.groupby(list(IDENTITY), observed=True, sort=False).ngroup().to_numpy()
+    reading = frame.groupby(list(IDENTITY), observed=True, sort=False).ngroup().to_numpy(np.intp)
     position = _positions(protocol, frame, path.name)
     _check(protocol, frame, reading, position, path.name)
 
@@ -97,7 +97,7 @@ def _check(
         raise _error(name, frame, twice, "is in the same reading again, spelled another way.")
     visible = frame["visible"].to_numpy()
     coordinates = frame[["x", "y"]].to_numpy()
-    if (outside := (coordinates < 0).any(axis=1)).any():
+    if (outside := np.fmin(*coordinates.T) < 0).any():
         raise _error(name, frame, outside, "is outside the image: a coordinate is negative.")
     for index, entry in enumerate(protocol.inputs):
         own = visible & (position == index)

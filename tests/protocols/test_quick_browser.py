@@ -77,7 +77,8 @@ def test_from_a_film_to_a_confirmed_plan_on_one_page(page):
 def test_a_pasted_screenshot_opens_and_other_content_is_refused(page):
     paste = """content => {
         const clipboardData = new DataTransfer();
-        clipboardData.items.add(new File([Uint8Array.from(atob(content), c => c.charCodeAt(0))], "x"));
+        const bytes = Uint8Array.from(atob(content), c => c.charCodeAt(0));
+        clipboardData.items.add(new File([bytes], "x"));
         document.dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
     }"""
     expect(page.locator("#inputs li").first).to_be_attached()

@@ -45,7 +45,7 @@ def test_a_version_with_readings_is_frozen_and_the_next_is_computed_from_them(st
 
 def test_landmarks_that_were_read_must_stay(study, reading):
     change(study, LONGER)
-    with pytest.raises(InputError, match="“Tibial tuberosity” .* must stay"):
+    with pytest.raises(InputError, match=r"“Tibial tuberosity” .* must stay"):
         change(study, TPLO.replace("tuberosity", "crest"))
 
 

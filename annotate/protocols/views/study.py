@@ -13,6 +13,7 @@ from annotate.protocols.views.library import posted_source
 from annotate.protocols.views.plumbing import download
 from annotate.studies.access import study_view
 from annotate.studies.models import Member, Role
+from annotate.studies.outcomes import refusal_shown_on
 from morphometry.errors import InputError
 from morphometry.protocols import schematic
 
@@ -25,11 +26,8 @@ def detail(request: HttpRequest, member: Member) -> HttpResponse:
     if form.is_bound and not member.is_manager:
         raise PermissionDenied("Only a manager sets the parameters.")
     if form.is_valid():
-        try:
+        with refusal_shown_on(form):
             set_parameters(study=study, values=form.cleaned_data, actor=member)
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             messages.success(request, "Saved. The measurements are being recomputed.")
             return redirect("protocols:study", study.slug)
     context = {
