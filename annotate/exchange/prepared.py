@@ -20,7 +20,7 @@ from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
 
 RELEASE_JOB = "annotate.exchange.releases.make"
-_GONE = "The export was cancelled, because a patient was erased or it had waited for a day."
+_GONE = "The export was cancelled, because a case was erased or blacked out. Ask for it again."
 
 
 @transaction.atomic

@@ -11,7 +11,7 @@ from annotate.exchange.incoming import Options
 from annotate.jobs.models import Job
 from annotate.studies.access import study_view
 from annotate.studies.models import Member, Role
-from morphometry.errors import InputError
+from annotate.studies.outcomes import refusal_shown_on
 
 
 @study_view(Role.MANAGER)
@@ -19,12 +19,10 @@ def choose(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        try:
+        with refusal_shown_on(form):
             files = form.cleaned_data["labels"]
             upload = uploads.upload_readings(study=study, files=files, options=form.options())
             return redirect("exchange:upload", study.slug, upload.pk)
-        except InputError as error:
-            form.add_error(None, str(error))
     context = {"form": form, "has_cases": study.cases.exists()}
     return TemplateResponse(request, "exchange/import.html", context)
 
@@ -47,14 +45,12 @@ def preview(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         as_shown = replace(options, replace=False) == replace(
             Options(**upload.options), replace=False
         )
-        try:
+        with refusal_shown_on(form):
             if "import" in request.POST and checked and as_shown:
                 uploads.request_import(upload=upload, options=options, actor=member)
             else:
                 uploads.request_preview(upload=upload, options=options)
             return redirect(request.path)
-        except InputError as error:
-            form.add_error(None, str(error))
     context = {
         "upload": upload,
         "found": upload.preview,

@@ -4,14 +4,14 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
-from annotate.accounts.models import User
 from annotate.exchange.forms import ReleaseFileForm, ReleaseForm
 from annotate.exchange.prepared import request_release
 from annotate.exchange.release_import import upload_release
 from annotate.exchange.views.exports import results_view
 from annotate.studies import audit
+from annotate.studies.access import signed_in
 from annotate.studies.models import Member, Role
-from morphometry.errors import InputError
+from annotate.studies.outcomes import refusal_shown_on
 
 
 @results_view(Role.MANAGER)
@@ -33,13 +33,10 @@ def download(request: HttpRequest, member: Member, version: int) -> FileResponse
 
 
 def open_release(request: HttpRequest) -> HttpResponse:
-    assert isinstance(request.user, User)
     posted = request.method == "POST"
     form = ReleaseFileForm(request.POST, request.FILES) if posted else ReleaseFileForm()
     if form.is_valid():
-        try:
-            upload = upload_release(file=form.cleaned_data["file"], owner=request.user)
+        with refusal_shown_on(form):
+            upload = upload_release(file=form.cleaned_data["file"], owner=signed_in(request))
             return redirect("exchange:upload", upload.study.slug, upload.pk)
-        except InputError as error:
-            form.add_error("file", str(error))
     return TemplateResponse(request, "exchange/open_release.html", {"form": form})
