@@ -9,16 +9,18 @@ export function latest(task) {
   /** @type {Promise<void> | undefined} */
   let running;
   async function drain() {
-    while (due) {
-      due = false;
-      await task();
+    try {
+      while (due) {
+        due = false;
+        await task();
+      }
+    } finally {
+      running = undefined;
     }
   }
   return () => {
     due = true;
-    running ??= drain().finally(() => {
-      running = undefined;
-    });
+    running ??= drain();
     return running;
   };
 }
