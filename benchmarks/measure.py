@@ -2,7 +2,7 @@
 
     python -m benchmarks.measure [--readings 100000]
 
-The command is timed as a whole process, start-up and output included; pandas, once imported.
+Both are timed twice: the work alone, with the libraries loaded, and as a whole process.
 """
 
 import argparse
@@ -16,6 +16,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from morphometry.marks import Spacing
+from morphometry.protocols import builtin_source, load_protocol
+from morphometry.protocols.tables import measure_table
 
 TYPICAL = {
     "tarsal_centre": (500, 1500),
@@ -42,7 +46,7 @@ def write_table(path: Path, readings: int) -> None:
 
 def best_seconds(task: Callable[[], object]) -> float:
     times = []
-    for _ in range(5):
+    for _ in range(3):
         start = time.perf_counter()
         task()
         times.append(time.perf_counter() - start)
@@ -56,20 +60,31 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         table, output = Path(folder, "landmarks.csv"), Path(folder, "measurements.csv")
         write_table(table, readings)
-        command = [sys.executable, "-m", "annotate", "measure", str(table)]
-        command += ["--protocol", "tplo", "--spacing", "0.1"]
+        protocol = load_protocol(builtin_source("tplo"))
 
         def measure() -> None:
-            with output.open("wb") as file:
-                subprocess.run(
-                    command, stdout=file, check=True, env=os.environ | {"FIDUCIAL_HOME": folder}
-                )
+            with output.open("w") as file:
+                file.writelines(measure_table(protocol, table, Spacing(0.1, 0.1)))
 
-        reading, measuring = best_seconds(lambda: pd.read_csv(table)), best_seconds(measure)
-        values = pd.read_csv(output)["value"].count()
-    print(f"pandas.read_csv   {reading:.2f} s")
-    print(f"fiducial measure  {measuring:.2f} s, {values:,} values from {readings:,} readings")
-    print(f"ratio             {measuring / reading:.1f} (target: under 10)")
+        def run(*arguments: str) -> None:
+            home = os.environ | {"FIDUCIAL_HOME": folder}
+            with output.open("w") as file:
+                subprocess.run([sys.executable, *arguments], stdout=file, check=True, env=home)
+
+        script = "import pandas, sys; pandas.read_csv(sys.argv[1])"
+        command = ["-m", "annotate", "measure", str(table), "--protocol=tplo", "--spacing=0.1"]
+        timings = {
+            "work alone": (best_seconds(lambda: pd.read_csv(table)), best_seconds(measure)),
+            "whole process": (
+                best_seconds(lambda: run("-c", script, str(table))),
+                best_seconds(lambda: run(*command)),
+            ),
+        }
+        print(f"{pd.read_csv(output)['value'].count():,} values from {readings:,} readings")
+    for name, (reading, measuring) in timings.items():
+        print(
+            f"{name:14} pandas {reading:.2f} s, measure {measuring:.2f} s: {measuring / reading:.1f}×"
+        )
 
 
 if __name__ == "__main__":

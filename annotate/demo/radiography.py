@@ -17,6 +17,7 @@ Plane = NDArray[np.floating]
 WHITE = 4095
 # Attenuation per millimetre, roughly that of each tissue at 60 kV.
 FLESH, SPONGY_BONE, CORTEX = 0.0042, 0.013, 0.066
+_COARSENESS = 4
 _FINENESS = 3
 """Outlines are drawn this many times finer than the film, for smooth edges."""
 
@@ -39,15 +40,10 @@ def expose(
 ) -> Radiograph:
     """A 12-bit film of `size`, width first, from outlines in its pixels."""
     shape = size[::-1]
-    density = np.zeros(shape, np.float32)
-    for outline in flesh:
-        area, depth, radius = _solid(outline, size, pixel_mm, fineness=1)
-        folds = 1 + 0.03 * _texture(depth.shape, (160, 22), random)
-        body = FLESH * ndimage.gaussian_filter(_chord(depth, radius), 2) * folds
-        density[area] = np.maximum(density[area], body)
+    density = _flesh(flesh, size, pixel_mm) * (1 + 0.03 * _texture(shape, (160, 22), random))
     for outlines, share in ((bones, 1), (faint_bones, 0.3)):
         for outline in outlines:
-            area, depth, radius = _solid(outline, size, pixel_mm, fineness=_FINENESS)
+            area, depth, radius = _solid(outline, size, pixel_mm)
             density[area] += share * _bone(depth, radius, random)
     brightness = 1 - np.exp(-1.45 * density / np.quantile(density[::4, ::4], 0.995))
     brightness = 0.04 + ndimage.gaussian_filter(brightness, 0.7)
@@ -61,16 +57,27 @@ def expose(
     )
 
 
+def _flesh(outlines: Iterable[Points], size: tuple[int, int], pixel_mm: float) -> Plane:
+    """Soft tissue has no detail, so it is worked out on coarse pixels."""
+    coarse = (size[0] // _COARSENESS, size[1] // _COARSENESS)
+    density = np.zeros(coarse[::-1], np.float32)
+    for outline in outlines:
+        area, depth, radius = _solid(outline / _COARSENESS, coarse, pixel_mm * _COARSENESS)
+        density[area] = np.maximum(density[area], FLESH * _chord(depth, radius))
+    smoothed = Image.fromarray(ndimage.gaussian_filter(density, 0.8))
+    return np.asarray(smoothed.resize(size, Image.Resampling.BILINEAR))
+
+
 def _solid(
-    outline: Points, size: tuple[int, int], pixel_mm: float, *, fineness: int
+    outline: Points, size: tuple[int, int], pixel_mm: float
 ) -> tuple[tuple[slice, slice], Plane, Plane]:
     """The part of the film that an outline covers; there, in millimetres, each pixel's depth
     inside it, and the radius of the cylinder that it resembles nearby."""
     start = np.floor(outline.min(axis=0)).astype(int) - 3
     extent = np.ceil(outline.max(axis=0)).astype(int) + 3 - start
-    mask = Image.new("L", tuple(extent * fineness))
-    ImageDraw.Draw(mask).polygon(((outline - start) * fineness - 0.5).ravel().tolist(), fill=255)
-    cover = np.asarray(mask.reduce(fineness), np.float32) / 255
+    mask = Image.new("L", tuple(extent * _FINENESS))
+    ImageDraw.Draw(mask).polygon(((outline - start) * _FINENESS - 0.5).ravel().tolist(), fill=255)
+    cover = np.asarray(mask.reduce(_FINENESS), np.float32) / 255
     depth = (
         np.maximum(ndimage.distance_transform_edt(cover > 0.5) - 1 + cover, cover / 2) * pixel_mm
     )
