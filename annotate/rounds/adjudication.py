@@ -103,6 +103,15 @@ def anonymous_readings(assignment: Assignment) -> list[LabelledMarks]:
     ]
 
 
+def inputs_to_settle(assignment: Assignment) -> list[str]:
+    """What the case's readers placed: an adjudicator is not asked for anything more."""
+    study = assignment.reader.study
+    readings = Reading.objects.counted(study).filter(assignment__case=assignment.case_id)
+    placed = {key for marks in readings.values_list("marks", flat=True) for key in marks}
+    keys = [entry.key for entry in study.protocol.inputs]
+    return [key for key in keys if key in placed] or keys
+
+
 def starting_marks(assignment: Assignment) -> Marks:
     """The consensus, for the adjudicator to confirm or correct."""
     if is_hidden(assignment.reader, assignment.case):

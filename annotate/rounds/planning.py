@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotate.cases.models import Case
 from annotate.learning.schedule import schedule_learning
 from annotate.reading.models import Reading
-from annotate.rounds import draws, seats
+from annotate.rounds import draws, pool, seats
 from annotate.rounds.models import Assignment, Mode, Round
 from annotate.studies import audit
 from annotate.studies.blinding import noting_unblinded
@@ -140,6 +140,7 @@ def has_readings(round_: Round) -> bool:
 def _record(round_: Round, actor: Member | None, action: str) -> None:
 
     values = {name: round_.serializable_value(name) for name in SETTINGS}
+    values["balanced"] = pool.is_shared_out(round_)
     chosen = {name: value for name, value in values.items() if value}
     audit.record(round_.study, actor, action, round=round_.pk, **chosen)
     if round_.mode == Mode.ASSISTED:

@@ -51,5 +51,5 @@ def _decide(
         invalidate(study, changing)
         changing.update(exclusion_reason=reason)
         Screening.objects.bulk_create([Screening(pk=pk) for pk in batch], ignore_conflicts=True)
-        audit.record(study, actor, action, cases=batch)
+        audit.record(study, actor, action, case_ids=batch)
     return len(case_ids)

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
+from django.template.defaultfilters import pluralize
+
 from annotate.studies.models import AuditEvent, Member, Study
 
 MOST_LISTED = 12
@@ -30,7 +32,7 @@ def in_words(study: Study, events: Iterable[AuditEvent]) -> list[Line]:
     return [
         Line(
             when=event.created_at,
-            who=members.get(event.actor_id or 0, "A command or a worker"),
+            who=members.get(event.actor_id or 0, "Command or worker"),
             what=action_words(event.action),
             details="; ".join(
                 _detail(key, value, names.get(key, {})) for key, value in event.details.items()
@@ -48,6 +50,8 @@ def _detail(key: str, value: object, names: dict[int, str]) -> str:
     values = value if isinstance(value, list) else [value]
     words = [names.get(v, str(v)) if isinstance(v, int) else str(v) for v in values[:MOST_LISTED]]
     more = f" and {len(values) - MOST_LISTED:,} more" if len(values) > MOST_LISTED else ""
-    if key in ("round", "member") and value in names:
+    if key in ("round", "member") and isinstance(value, int) and value in names:
         return words[0]
+    if key in ("case", "case_ids"):
+        return f"Case{pluralize(values)} {', '.join(words)}{more}"
     return f"{key.replace('_', ' ')}: {', '.join(words)}{more}"

@@ -37,7 +37,7 @@ def erase_patient(*, case: Case, actor: Member | None) -> int:
     cases = films_of_patient(case)
     case_ids = list(cases.values_list("pk", flat=True))
     _erase_cases(case.study, cases)
-    audit.record(case.study, actor, "patient.erased", cases=case_ids)
+    audit.record(case.study, actor, "patient.erased", case_ids=case_ids)
     return len(case_ids)
 
 

@@ -5,6 +5,7 @@ from annotate.analysis.refresh import schedule_refresh
 from annotate.rounds.adjudication import (
     anonymous_readings,
     disputed,
+    inputs_to_settle,
     next_adjudication,
     start_adjudication,
 )
@@ -61,6 +62,15 @@ def test_an_adjudication_settles_the_case(study, adjudicator):
     assert not disputed(adjudicator).exists()
     schedule_refresh(study), run_jobs()
     assert case.consensuses.get(preferred=True).basis == "adjudicated"
+
+
+def test_an_adjudicator_is_asked_only_for_what_the_readers_placed(study, reader, adjudicator):
+    case = make_case(study)
+    make_reading(reader, case, points(tuberosity=(300, 420), eminence=(500, 300)))
+
+    turn = start_adjudication(adjudicator=adjudicator, case=case)
+
+    assert inputs_to_settle(turn) == ["eminence", "tuberosity"]
 
 
 def test_adjudicators_get_different_cases_and_may_skip(study, adjudicator):

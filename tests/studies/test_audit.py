@@ -17,7 +17,7 @@ def test_the_page_tells_who_did_what_latest_first(study, manager, reader, client
         (manager.name, "Study locked", ""),
         (manager.name, "Member removed", reader.name),
         (manager.name, "Round closed", "Round 1"),
-        ("A command or a worker", "Study created", ""),
+        ("Command or worker", "Study created", ""),
     ]
     assert len(client.get(url, {"action": "round.closed"}).context["lines"]) == 1
 

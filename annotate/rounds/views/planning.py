@@ -87,6 +87,11 @@ def _usual_round(manager: Member, kind: str | None) -> Round:
         draft.purpose, draft.tolerance = Round.Purpose.CONCORDANCE, USUAL_TOLERANCE
         set_aside = study.cases.filter(for_concordance=True, subset_rounds=None).count()
         draft.subset_size, draft.reference = set_aside or USUAL_TRAINING_CASES, manager
+        # A round that was cut down to one measurement's inputs is about that measurement.
+        match draft.measurable(study.protocol):
+            case [only] if only.kind == "number":
+                draft.criterion = only.key
+                draft.tolerance = max(only.tolerances, default=USUAL_TOLERANCE)
     return draft
 
 

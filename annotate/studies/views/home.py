@@ -60,10 +60,12 @@ def new_study(request: HttpRequest) -> HttpResponse:
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     rounds = study_progress(member.study)
     steps = next_steps(member, rounds) if member.is_manager else []
+    own = [(p.round, row) for p in rounds for row in p.readers if row.reader == member]
     context = {
         "steps": steps,
         "next_step": next((step for step in steps if not step.done and not step.optional), None),
-        "own": [(p.round, row) for p in rounds for row in p.readers if row.reader == member],
+        "own": own,
+        "has_read": any(row.done for _, row in own),
     }
     return TemplateResponse(request, "studies/overview.html", context)
 

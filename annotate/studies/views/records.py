@@ -12,6 +12,7 @@ from annotate.reading.models import Reading
 from annotate.studies import erasure, upkeep
 from annotate.studies.access import study_view
 from annotate.studies.audit import action_words, in_words
+from annotate.studies.blinding import hidden_among
 from annotate.studies.forms import ConfirmationForm, RenameForm
 from annotate.studies.models import Member, Role, Study
 from annotate.studies.outcomes import announced, refusal_shown_on
@@ -83,13 +84,15 @@ def erase_patient(request: HttpRequest, member: Member, pk: int) -> HttpResponse
         messages.success(request, f"Erased the patient's {count} case{pluralize(count)}.")
         return redirect("cases:list", member.study.slug)
     cases = erasure.films_of_patient(case)
+    listed = cases.order_by("pk")[:50]
     managed = Member.objects.present().filter(user=member.user_id, is_manager=True)
     others = Study.objects.filter(members__in=managed, cases__patient_key=case.patient_key)
     context = {
         "form": form,
         "case": case,
         "case_count": cases.count(),
-        "cases": cases.order_by("pk")[:50],
+        "cases": listed,
+        "hidden": hidden_among(member, [film.pk for film in listed]),
         "reading_count": Reading.objects.filter(assignment__case__in=cases).count(),
         "other_studies": others.exclude(pk=member.study_id).distinct(),
     }
