@@ -67,12 +67,12 @@ def _material(stats: Statistics, facts: Facts) -> Iterator[str]:
         yield "The films and the readers of this study are simulated."
     read = f"{counted(cohort.films, 'film')} of {counted(cohort.patients, 'patient')}"
     reasons = listed(f"{reason}: {count:,}" for reason, count in flow.excluded.items())
-    left = [f"{sum(flow.excluded.values()):,} were excluded ({reasons})"] if reasons else []
-    left += [f"{flow.concordance:,} were set aside for concordance training"] * bool(
+    left = [f"{_were(sum(flow.excluded.values()))} excluded ({reasons})"] if reasons else []
+    left += [f"{_were(flow.concordance)} set aside for concordance training"] * bool(
         flow.concordance
     )
     if unread := flow.included - cohort.films:
-        left.append(f"{unread:,} were not read")
+        left.append(f"{_were(unread)} not read")
     if left:
         yield f"Of {counted(flow.screened, 'radiograph')}, {listed(left)}, which left {read}."
     else:
@@ -87,6 +87,10 @@ def _material(stats: Statistics, facts: Facts) -> Iterator[str]:
         yield f"They were {listed(labels)}." if labels[1:] else f"The only one was {labels[0]}."
     if facts.scales:
         yield scale_sentence(facts)
+
+
+def _were(count: int) -> str:
+    return f"{count:,} {'was' if count == 1 else 'were'}"
 
 
 def scale_sentence(facts: Facts) -> str:
