@@ -26,9 +26,11 @@ def forget_cases(study: Study, cases: QuerySet[Case]) -> None:
         # The loop does not repeat a training that was cancelled, and this one it should.
         job.delete()
     for version in ModelVersion.objects.filter(trained_on__in=cases, withdrawn_at=None).distinct():
-        transaction.on_commit(partial(default_storage.delete, str(version.weights.name)))
+        if version.weights.name:
+            transaction.on_commit(partial(default_storage.delete, version.weights.name))
         version.weights, version.is_current, version.withdrawn_at = "", False, timezone.now()
-        version.card["film_digests"] = []
+        if version.card:
+            version.card["film_digests"] = []
         version.save()
         # What a reader was shown stays, as the record of their reading.
         version.suggestions.filter(assignments=None).delete()

@@ -5,36 +5,78 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('cases', '0002_images'),
-        ('learning', '0001_initial'),
+        ("cases", "0002_images"),
+        ("learning", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='suggestion',
-            name='embedding',
-            field=models.JSONField(default=list, help_text='Close for similar films.'),
+            model_name="suggestion",
+            name="embedding",
+            field=models.JSONField(default=list, help_text="Close for similar films."),
         ),
         migrations.AlterField(
-            model_name='modelversion',
-            name='card',
-            field=models.JSONField(default=dict, help_text='A `cards.Card`; empty for an outside model.'),
+            model_name="modelversion",
+            name="card",
+            field=models.JSONField(
+                default=dict, help_text="A `cards.Card`; empty for an outside model."
+            ),
         ),
         migrations.CreateModel(
-            name='Trial',
+            name="Trial",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('role', models.CharField(choices=[('cross_validation', 'cross-validation'), ('validation', 'validation cases'), ('test', 'test cases')], max_length=20)),
-                ('marks', models.JSONField()),
-                ('reference', models.JSONField(help_text='The blind consensus when the trial was made.')),
-                ('error', models.FloatField(help_text='The mean over its marks, as a share of the diagonal.')),
-                ('case', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='cases.case')),
-                ('model_version', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='trials', to='learning.modelversion')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("cross_validation", "cross-validation"),
+                            ("validation", "validation cases"),
+                            ("test", "test cases"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("marks", models.JSONField()),
+                (
+                    "reference",
+                    models.JSONField(help_text="The blind consensus when the trial was made."),
+                ),
+                (
+                    "error",
+                    models.FloatField(
+                        help_text="The mean over its marks, as a share of the diagonal."
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="cases.case",
+                    ),
+                ),
+                (
+                    "model_version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="trials",
+                        to="learning.modelversion",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('model_version', 'case'), name='one_trial_per_case')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("model_version", "case"), name="one_trial_per_case"
+                    )
+                ],
             },
         ),
     ]
