@@ -11,6 +11,8 @@ from annotate.studies.models import Member
 
 def assignment_or_404(member: Member, token: UUID) -> Assignment:
     """A member's own assignment, for as long as they may see and revise it."""
-    if assignment := find_assignment(member, token):
-        return assignment
-    raise Http404
+    assignment = find_assignment(member, token)
+    # A reading that was imported as plain values has no film to revise it on.
+    if not assignment or not assignment.case.width:
+        raise Http404
+    return assignment

@@ -12,6 +12,7 @@ from annotate.reading.models import Draft
 from annotate.reading.submitting import (
     MOST_SECONDS,
     OutdatedError,
+    asked_keys,
     clean_marks,
     clean_text,
     live_reading,
@@ -26,6 +27,9 @@ Fields = dict[str, JsonValue]
 
 def save_draft(*, assignment: Assignment, revision: int, changes: Fields) -> Fields:
     """Merge changes into the draft of the reading with this revision, and return all its fields."""
+    known = _names(assignment)
+    # A page may still be clearing what has since left the protocol.
+    changes = {name: value for name, value in changes.items() if name in known or value is not None}
     _check(assignment, changes)
     if not changes:
         _require_live(assignment, revision)
@@ -39,7 +43,19 @@ def save_draft(*, assignment: Assignment, revision: int, changes: Fields) -> Fie
 
 
 def draft_fields(assignment: Assignment, revision: int) -> Fields:
-    return _fields.first(assignment.pk, revision) or {}
+    """The draft, less what has left the protocol or the round since it was saved."""
+    if not (fields := _fields.first(assignment.pk, revision)):
+        return {}
+    known = _names(assignment)
+    return {name: value for name, value in fields.items() if name in known}
+
+
+def _names(assignment: Assignment) -> set[str]:
+    return {
+        *("comment", "flag", "seconds", "accepted"),
+        *(f"marks.{key}" for key in asked_keys(assignment)),
+        *(f"answers.{question.key}" for question in assignment.reader.study.protocol.questions),
+    }
 
 
 @prepared

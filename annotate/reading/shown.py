@@ -4,6 +4,8 @@ Whatever is not named here stays on the server: no case's id, name or metadata i
 suggestion only in an assisted assignment. frontend/room/types.js has the same shapes.
 """
 
+import zlib
+
 from django.urls import reverse
 
 from annotate.cases.films import describe
@@ -21,7 +23,7 @@ def protocol_json(study: Study) -> Json:
     protocol = study.protocol
     shown = {"key", "kind", "label", "definition", "required"}
     return {
-        "version": study.protocol_version_id,
+        "checksum": _checksum(study),
         "inputs": [entry.model_dump(include=shown) for entry in protocol.inputs],
         "questions": [question.model_dump() for question in protocol.questions],
         "schematic": schematic(protocol),
@@ -40,7 +42,7 @@ def turn_json(assignment: Assignment) -> Json:
         "token": assignment.token,
         "url": url,
         "title": _title(assignment),
-        "protocol": study.protocol_version_id,
+        "protocol": _checksum(study),
         "asked": asked,
         "film": describe(assignment.case, f"{url}tiles/"),
         "revision": revision,
@@ -57,6 +59,11 @@ def turn_json(assignment: Assignment) -> Json:
         "notes": _notes(assignment),
         "others": anonymous_readings(assignment) if adjudicating else [],
     }
+
+
+def _checksum(study: Study) -> int:
+    """The version's number would not do: until it has readings, a version is edited in place."""
+    return zlib.crc32(study.protocol_version.source.encode())
 
 
 def _title(assignment: Assignment) -> str:

@@ -80,7 +80,8 @@ def history(request: HttpRequest, member: Member) -> HttpResponse:
 def _finished(member: Member) -> QuerySet[Assignment]:
     """What a member can still revise, in the reverse of the order in which it was served."""
     states = [Assignment.State.SUBMITTED, Assignment.State.SKIPPED]
-    return accessible_assignments(member).filter(state__in=states).order_by("-pk")
+    finished = accessible_assignments(member).filter(state__in=states, case__width__gt=0)
+    return finished.order_by("-pk")
 
 
 def _room(request: HttpRequest, assignment: Assignment) -> TemplateResponse:

@@ -47,9 +47,11 @@ export class Desk extends EventTarget {
     this.editor.addEventListener("accept", () => this.record());
     for (const field of [form, this.#comment]) field.addEventListener("input", () => this.record());
     addEventListener("pagehide", () => this.record());
-    for (const event of ["focus", "online", "storage"]) {
-      addEventListener(event, () => this.draft?.save());
-    }
+    for (const event of ["focus", "online"]) addEventListener(event, () => this.draft?.save());
+    // Another tab has sent its changes to this case, or submitted it.
+    addEventListener("storage", ({ key, newValue }) => {
+      if (key === this.draft?.key && newValue === null) this.draft.save();
+    });
   }
 
   /** @returns {Work} */
@@ -88,7 +90,8 @@ export class Desk extends EventTarget {
     this.#load(turn, draft.work);
     this.others.show(this.editor.inputs, turn.others);
     this.dispatchEvent(new Event("status"));
-    return before?.turn.token === turn.token ? Promise.resolve() : this.viewer.show(turn.film);
+    const showing = JSON.stringify(before?.turn.film) === JSON.stringify(turn.film);
+    return showing ? Promise.resolve() : this.viewer.show(turn.film);
   }
 
   record() {
@@ -119,6 +122,8 @@ export class Desk extends EventTarget {
     this.flag(flag);
     this.#clock.start(seconds);
     this.editor.load(inputs, marks, { suggestion: turn.suggestion, accepted });
+    // This drops from the draft what the protocol no longer has.
+    this.record();
     this.#edits += 1;
     this.evaluation = undefined;
     if (Object.keys(marks).length) this.evaluate();

@@ -38,6 +38,7 @@ export class Draft {
   failure;
   #timer = 0;
   #closed = false;
+  #discarded = false;
 
   /**
    * @param {Turn} turn
@@ -72,13 +73,13 @@ export class Draft {
 
   /** @param {Work} work */
   record(work) {
-    if (this.#closed) return;
+    if (this.#discarded) return;
     const fields = flatten(work);
     const changed = Object.keys({ ...this.fields, ...fields })
       .filter((name) => !same(this.fields[name], fields[name]))
       .map((name) => [name, fields[name] ?? null]);
     if (!changed.length) return;
-    this.fields = fields;
+    this.fields = { ...this.fields, ...Object.fromEntries(changed) };
     this.#unsent = { ...this.#unsent, ...Object.fromEntries(changed) };
     this.#saveIn(SAVE_AFTER_MS);
     this.listeners.onStatus();
@@ -106,7 +107,7 @@ export class Draft {
     this.listeners.onStatus();
   });
 
-  /** Stop saving. What is unsent stays in this browser for the next time that the case opens. */
+  /** Stop sending. What is unsent stays in this browser for the next time that the case opens. */
   close() {
     clearTimeout(this.#timer);
     this.#closed = true;
@@ -115,6 +116,7 @@ export class Draft {
   /** The work is in a reading, or no longer wanted. */
   discard() {
     this.close();
+    this.#discarded = true;
     this.#unsent = {};
   }
 

@@ -67,8 +67,8 @@ function previous() {
 
 /** @param {Turn} next */
 async function show(next) {
-  // The protocol has a new version, and this page still has the old one.
-  if (next.protocol !== page.protocol.version) return location.assign(next.url);
+  // The protocol has been edited since this page was loaded.
+  if (next.protocol !== page.protocol.checksum) return location.assign(next.url);
   turn = next;
   if (upcoming?.token === next.token) upcoming = undefined;
   shownAt = Infinity;

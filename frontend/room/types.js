@@ -17,7 +17,7 @@
  * @typedef {Record<string, string | number>} Answers
  *
  * @typedef {object} Protocol
- * @property {number} version
+ * @property {number} checksum
  * @property {Input[]} inputs
  * @property {Question[]} questions
  * @property {Schematic | null} schematic
@@ -36,7 +36,7 @@
  * @property {string} token
  * @property {string} url Its page, and the stem of its endpoints.
  * @property {string} title
- * @property {number} protocol
+ * @property {number} protocol Its checksum.
  * @property {string[]} asked
  * @property {Film} film
  * @property {number} revision Of the reading that it starts from; 0 for none.

@@ -81,7 +81,7 @@ export class MarksEditor extends EventTarget {
     this.inputs = inputs;
     this.suggestion = known(suggestion ?? {});
     this.derived = new Map();
-    this.accepted = new Set(accepted);
+    this.accepted = new Set(accepted?.filter((key) => this.suggestion.has(key)));
     this.constructions = [];
     this.concealed = false;
     const ranked = this.#leastCertainFirst();

@@ -32,6 +32,13 @@ def test_a_removed_mark_is_remembered_as_removed(save):
     assert save({"marks.eminence": None}).json()["draft"] == {"marks.eminence": None}
 
 
+def test_a_draft_outlives_a_change_in_what_the_round_asks_for(save, assignment):
+    save({"marks.eminence": POINT, "marks.tuberosity": POINT})
+    assignment.round.inputs = ["eminence"]
+    assignment.round.save()
+    assert save({"marks.tuberosity": None}).json()["draft"] == {"marks.eminence": POINT}
+
+
 def test_a_save_that_arrives_after_submitting_is_turned_away(save, client_of, assignment):
     save({"marks.eminence": POINT})
     post(client_of(assignment.reader), assignment, "submit", marks=TPLO_MARKS)
@@ -47,7 +54,7 @@ def test_a_save_that_arrives_after_submitting_is_turned_away(save, client_of, as
         {"marks.eminence": {"points": [[None, 1]]}},
         {"marks.eminence": {"points": [[float("nan"), 1]]}},
         {"marks.eminence": {**POINT, "padding": float("nan")}},
-        {"marks.elbow": None},
+        {"marks.elbow": POINT},
         {"answers.mood": "fine"},
         {"comment": 3},
         {"seconds": -1},

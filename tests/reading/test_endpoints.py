@@ -150,6 +150,17 @@ def test_the_empty_room_leads_to_the_readings_that_can_be_revised(reader, client
     assert url_of(theirs) not in listed
 
 
+def test_next_and_save_take_few_queries(reader, client_of, django_assert_max_num_queries):
+    client = client_of(reader)
+    for most in (40, 26):  # the first also finds the reader's order and starts a job
+        make_case(reader.study)
+        make_case(reader.study)
+        with django_assert_max_num_queries(most):
+            url = next_turn(client, reader.study)["url"]
+            reply = client.post(f"{url}submit", {"marks": TPLO_MARKS}, "application/json")
+        assert reply.json() == {"revision": 1}
+
+
 def test_the_page_preloads_exactly_the_modules_that_the_room_imports():
     frontend = settings.ASSETS / "frontend"
 

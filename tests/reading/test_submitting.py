@@ -172,5 +172,5 @@ def test_skipping_needs_a_reason_and_can_be_taken_back_by_reading(assignment):
     submit_reading(assignment=assignment, marks=TPLO_MARKS)
     assignment.refresh_from_db()
     assert (assignment.state, assignment.flag) == ("submitted", "")
-    with pytest.raises(InputError, match="cannot be skipped"):
+    with pytest.raises(InputError, match="Flag it"):
         skip_assignment(assignment=assignment, reason="Second thoughts")
