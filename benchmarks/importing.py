@@ -8,13 +8,11 @@ import json
 import statistics
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
-
+from benchmarks.exchange import timed
 from benchmarks.site import Client, Site
 
 MANY_CASES = 100_000
@@ -35,18 +33,6 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def import_command(site: Site, study: str, images: list[Path]) -> str:
-    began, peak, cpu = time.perf_counter(), 0, 0.0
-    process = site.launch("import_images", study, *images)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak, cpu = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
-        time.sleep(0.02)
-    assert process.returncode == 0, site.log.read_text()
-    elapsed = time.perf_counter() - began
-    return f"{elapsed:.2f} s, {cpu:.2f} s of CPU, {peak / 1e6:.0f} MB at most"
-
-
 def upload(owner: Client, images: list[Path]) -> list[str]:
     """The pages of the new cases."""
     listing = json.dumps([{"path": image.name} for image in images])
@@ -62,8 +48,8 @@ def median_ms(owner: Client, paths: list[str]) -> str:
 
 def films(site: Site, owner: Client, images: list[Path]) -> None:
     for study, some in (("few", images[: len(images) // 10]), ("all", images)):
-        print(f"import_images, {len(some)} films: {import_command(site, study, some)}")
-    print(f"the same again: {import_command(site, 'all', images)}")
+        print(f"import_images, {len(some)} films: {timed(site, 'import_images', study, *some)}")
+    print(f"the same again: {timed(site, 'import_images', 'all', *images)}")
 
     pages, began = [], time.perf_counter()
     for start in range(0, min(100, len(images)), 10):

@@ -7,8 +7,10 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import F
 
+from annotate.analysis import erasure as reports
 from annotate.cases import films
 from annotate.cases.models import Case
+from annotate.exchange import erasure as exports
 from annotate.studies import audit
 from annotate.studies.models import Member
 from morphometry.errors import InputError
@@ -39,11 +41,19 @@ def black_out(*, case: Case, box: Box, actor: Member | None) -> None:
             None, unchanged.select_for_update().values_list("pyramid_file", flat=True)
         )
         if unchanged.update(pyramid_file=file, jpeg_file="", revision=F("revision") + 1):
+            _forget_copies(case)
             audit.record(case.study, actor, "case.blacked_out", case=case.pk)
             transaction.on_commit(partial(films.delete_files, earlier))
             return
     default_storage.delete(file)
     raise InputError("Somebody else has just changed this image. Look at it, and try again.")
+
+
+def _forget_copies(case: Case) -> None:
+    """Reports, exports and releases that were made earlier may show the film as it was."""
+    study, cases = case.study, Case.objects.filter(pk=case.pk)
+    reports.forget_cases(study, cases)
+    exports.forget_images(study, cases)
 
 
 @transaction.atomic

@@ -4,12 +4,11 @@ import math
 from contextlib import suppress
 
 from django.db.models import Q, QuerySet
-from django.db.models.fields.json import KeyTextTransform, KeyTransform, KeyTransformExact
-from django.db.models.lookups import IExact
 
 from annotate.cases import patients
 from annotate.cases.models import Alias, Case
 from annotate.studies.models import Study
+from morphometry.formats.names import fold
 
 SHOW = {
     "no_scale": ("Without a scale", Q(spacing_source=Case.SpacingSource.NONE)),
@@ -34,12 +33,12 @@ def find_cases(study: Study, *, text: str = "", show: str = "") -> QuerySet[Case
 
 
 def _metadata_is(text: str) -> Q:
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not equals or not key:
+    key, equals, value = text.partition("=")
+    # Folded as a table's headers are, which leaves no double underscore to start another lookup.
+    if not equals or not (key := fold(key)):
         return Q()
-    stored = KeyTransform(key.lower().replace(" ", "_"), "metadata")
-    matches = Q(IExact(KeyTextTransform(stored.key_name, "metadata"), value))
+    matches = Q((f"metadata__{key}__iexact", value.strip()))
     with suppress(ValueError):
         if math.isfinite(number := float(value)):
-            matches |= Q(KeyTransformExact(stored, number))
+            matches |= Q((f"metadata__{key}__exact", number))
     return matches

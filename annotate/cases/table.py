@@ -21,6 +21,7 @@ from morphometry.formats import identity
 from morphometry.formats.files import File
 from morphometry.formats.names import quoted, without_image_suffix
 from morphometry.formats.tables import MISSING, Table, read_table
+from morphometry.imaging.radiograph import OLDEST_AGE
 
 MAX_METADATA_COLUMNS = 200
 MAX_TEXT = 500
@@ -46,6 +47,7 @@ _SPELLINGS = {
     "sex": {"m": "male", "male": "male", "f": "female", "female": "female"},
     "side": {"l": "left", "left": "left", "r": "right", "right": "right"},
 }
+_ALWAYS_NUMBERS = ("age", "weight")
 _IDENTIFYING = re.compile(
     r"((patient|pet|owner|client|first|last|given|family|full|sur)_?)?name|owner|client|dob|ssn"
     r"|(patient_?)?(date_of_birth|birth_?(date|day))|address|post_?code|(tele)?phone|e_?mail"
@@ -72,8 +74,7 @@ class CaseTable:
     join: str
     """The column that says which cases a row is about."""
     rows: list[Row]
-    withheld: list[str]
-    """The headers of columns that identify people, and so are not stored."""
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,17 @@ def read_case_table(source: Path | File) -> CaseTable:
     withheld = [column for column in others if _IDENTIFYING.fullmatch(column)]
     if len(others) > MAX_METADATA_COLUMNS:
         raise InputError(f"{table.name}: has more than {MAX_METADATA_COLUMNS} columns.")
-    columns = {column: _values(table, column) for column in others if column not in withheld}
+    warnings = []
+    if withheld:
+        headers = ", ".join(quoted(table.headers[column]) for column in withheld)
+        warnings.append(f"{table.name}: not stored, since they identify people: {headers}.")
+    columns = {key: _values(table, key, warnings) for key in others if key not in withheld}
+    # Not capped, since a table's ages may well be in months.
+    if any(isinstance(age, float) and age > OLDEST_AGE for age in columns.get("age", [])):
+        warnings.append(
+            f"{table.name}: ages over {OLDEST_AGE} are kept as given. If they are in years, they "
+            "may identify someone in a release."
+        )
     rows = [
         Row(
             number,
@@ -105,16 +116,20 @@ def read_case_table(source: Path | File) -> CaseTable:
             zip(table.rows, keys, labels, table.choices("split", _SPLITS), strict=True)
         )
     ]
-    return CaseTable(table, join, rows, [table.headers[column] for column in withheld])
+    return CaseTable(table, join, rows, warnings)
 
 
-def _values(table: Table, column: str) -> list[str | float]:
+def _values(table: Table, column: str, warnings: list[str]) -> list[str | float]:
     """Numbers if the column holds nothing else, and otherwise text; empty where a cell is."""
     texts = table.text(column)
     table.refuse(texts.str.len() > MAX_TEXT, f"a cell is longer than {MAX_TEXT} characters.")
-    given = texts[~texts.str.lower().isin(MISSING)]
-    if len(given) and given.str.fullmatch(_QUANTITY).all():
+    table.refuse(texts.str.fullmatch(r"#(DIV/0|VALUE|REF|NUM|NAME)[!?]"), "a formula has failed.")
+    numeric = texts[~texts.str.lower().isin(MISSING)].str.fullmatch(_QUANTITY)
+    if numeric.any() and (numeric.all() or column in _ALWAYS_NUMBERS):
         return ["" if math.isnan(value) else value for value in table.numbers(column).tolist()]
+    if numeric.sum() > len(numeric) / 2:
+        cause = f"this is not a number, so all of {quoted(table.headers[column])} is kept as text."
+        warnings.append(str(table.error(int(numeric.idxmin()), cause)))
     # In a column of words, "none" is an answer.
     spellings = _SPELLINGS.get(column, {})
     blank = MISSING - {"none"}
@@ -158,7 +173,7 @@ def apply_case_table(*, study: Study, table: CaseTable, actor: Member | None) ->
         _write([cases[pk] for pk in chosen])
         audit.record(study, actor, "cases.table_applied", cases=len(chosen))
         schedule_learning(study)
-    return Applied(len(chosen), list(_warnings(table, unmatched)))
+    return Applied(len(chosen), [*_unmatched(table.table, unmatched), *table.warnings])
 
 
 def _finder(study: Study, join: str, cases: dict[int, Case]) -> Callable[[str], list[Case]]:
@@ -218,10 +233,7 @@ def _write(cases: list[Case]) -> None:
         )
 
 
-def _warnings(table: CaseTable, unmatched: list[int]) -> Iterator[str]:
-    if unmatched:
-        rows = ", ".join(map(str, unmatched[:10])) + (", …" if len(unmatched) > 10 else "")
-        yield f"{table.table.name}: {len(unmatched):,} of the rows match no case ({rows})."
-    if table.withheld:
-        headers = ", ".join(map(quoted, table.withheld))
-        yield f"{table.table.name}: not stored, since they identify people: {headers}."
+def _unmatched(table: Table, rows: list[int]) -> Iterator[str]:
+    if rows:
+        listed = ", ".join(map(str, rows[:10])) + (", …" if len(rows) > 10 else "")
+        yield f"{table.name}: {len(rows):,} of the rows match no case ({listed})."

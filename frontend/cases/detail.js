@@ -48,7 +48,9 @@ find("#black-out button", HTMLButtonElement).addEventListener("click", async () 
   const box = await pickRectangle(viewer);
   control.disabled = false;
   hint.textContent = "";
-  if (!box || !confirm("Black out this region? It cannot be undone.")) return;
+  const question =
+    "Black out this region? It cannot be undone, and withdraws any release that holds this image.";
+  if (!box || !confirm(question)) return;
   for (const [n, side] of ["left", "top", "right", "bottom"].entries()) {
     find(`#id_${side}`, HTMLInputElement).value = String(box[n]);
   }

@@ -7,7 +7,7 @@ from datetime import date
 from pydicom import Dataset
 from pydicom.multival import MultiValue
 
-from morphometry.imaging.radiograph import Identifiers, SpacingSource
+from morphometry.imaging.radiograph import OLDEST_AGE, Identifiers, SpacingSource
 from morphometry.marks import Spacing
 
 _TEXT_TAGS = {
@@ -21,8 +21,6 @@ _TEXT_TAGS = {
 _SEXES = {"M": "male", "F": "female", "O": "other"}
 _SIDES = {"L": "left", "R": "right", "B": "both"}
 _YEARS_PER_UNIT = {"D": 1 / 365.25, "W": 7 / 365.25, "M": 1 / 12, "Y": 1, "": 1}
-_OLDEST_AGE = 90
-"""Greater ages are rare enough to identify someone, so they are all recorded as this one."""
 
 
 def text(dataset: Dataset, keyword: str) -> str:
@@ -97,7 +95,7 @@ def _age(dataset: Dataset) -> float | None:
             years = (date.fromisoformat(text(dataset, "StudyDate")) - born).days / 365.25
         except ValueError:
             return None
-    return min(round(years, 1), _OLDEST_AGE) if 0 < years < 120 else None
+    return min(round(years, 1), OLDEST_AGE) if 0 < years < 120 else None
 
 
 def identifiers(dataset: Dataset) -> Identifiers:

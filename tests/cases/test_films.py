@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from django.core.files.storage import default_storage
 from django.db import connection
 from django.http import Http404
 from PIL import Image
@@ -11,11 +12,14 @@ from annotate.cases import films, redaction
 from annotate.cases.erasure import forget_cases
 from annotate.cases.models import Case
 from annotate.cases.redaction import black_out
+from annotate.site import services
 from annotate.site.storage import stored_files
+from benchmarks.servers import S3
 from morphometry.errors import InputError
 from morphometry.imaging.tiles import decode_tile
 from tests.factories import make_case
 from tests.imaging.files import dicom, noise, picture
+from tests.site.conftest import running
 
 JPEG = picture(noise(1, 600, 520), "JPEG")
 DEEP = dicom(noise(1, 600, 520, np.uint16), bits=16)
@@ -91,6 +95,7 @@ def test_blacking_out_leaves_no_copy(add, content, django_capture_on_commit_call
     expected = films.load_pixels(case).copy()
     expected[500:531, 10:516] = expected.min()
     corner(case)
+    case.study.reports.create()
 
     with django_capture_on_commit_callbacks(execute=True):
         black_out(case=case, box=(10.9, 500.2, 515.1, 530.5), actor=None)
@@ -100,6 +105,7 @@ def test_blacking_out_leaves_no_copy(add, content, django_capture_on_commit_call
     assert np.array_equal(corner(case), expected[512:, 512:])
     assert list(stored_files()) == [case.pyramid_file]
     assert case.revision == 1
+    assert not case.study.reports.exists()
 
 
 def test_of_two_black_outs_at_once_the_later_is_told_to_try_again(add, monkeypatch):
@@ -125,3 +131,22 @@ def test_forgetting_a_case_removes_its_files_only(study, add, django_capture_on_
         forget_cases(study.cases.exclude(pk=kept.pk))
 
     assert list(stored_files()) == [kept.pyramid_file]
+
+
+@pytest.mark.slow
+def test_on_s3_a_tile_is_fetched_without_the_rest_of_its_film(
+    study, add, settings, django_capture_on_commit_callbacks
+):
+    with running(S3) as server:
+        settings.STORAGES = {**settings.STORAGES, "default": services.storage(server.url)}
+        case, fetched = add("a", DEEP), []
+        default_storage.connection.meta.client.meta.events.register(
+            "after-call.s3.GetObject", lambda parsed, **_: fetched.append(parsed["ContentLength"])
+        )
+
+        assert np.array_equal(corner(case), noise(1, 600, 520, np.uint16)[512:, 512:])
+        assert 0 < sum(fetched) < 2000
+
+        with django_capture_on_commit_callbacks(execute=True):
+            forget_cases(study.cases.all())
+        assert list(stored_files()) == []

@@ -44,6 +44,7 @@ def test_a_table_gives_patients_splits_and_metadata(study, text):
         {"age": 1, "sex": "male", "weight": 8},
     ]
     assert find_cases(study, text="Weight = 31.5").get().name == "001"
+    assert find_cases(study, text="age=1").count() == 3
     assert find_cases(study, text="sex=Male").get().name == "Knee"
 
 
@@ -51,6 +52,22 @@ def test_codes_and_dates_stay_text(study, cases):
     apply(study, "case,site,seen,implant\n001,007,1.12.2020,none")
     expected = {"age": 1, "site": "007", "seen": "1.12.2020", "implant": "none"}
     assert column(study, "metadata")[0] == expected
+
+
+def test_a_word_among_numbers_is_pointed_out(study, cases):
+    (warning,) = apply(study, "case,grade\n001,1\n002,2a\nKnee,3").warnings
+    assert "row 3: this is not a number, so all of “grade” is kept as text" in warning
+
+
+@pytest.mark.parametrize(
+    "text", ['a"b=1', "a\\=x", "0=1", "regex=(", "a__in=1", "%=%", "=", "a.b[0]=nan", "'=1e999"]
+)
+def test_an_odd_search_finds_nothing(study, cases, text):
+    assert not find_cases(study, text=text).exists()
+
+
+def test_an_age_that_may_identify_is_pointed_out(study, cases):
+    assert "ages over 90" in apply(study, "case,age\n001,104").warnings[0]
 
 
 def test_one_label_is_two_patients_in_two_studies(study, cases):
@@ -110,6 +127,8 @@ def test_identifying_columns_and_unmatched_rows_are_reported(study, cases):
         ("case,split\n001,train\n001,test", "row 3: is about the same case as row 2"),
         ("case,patient,split\n001,a,train\n002,a,test", "both train and test"),
         ("case,split\n001,train\n,test", "row 3: “case” is empty"),
+        ("case,age\n001,4\n002,about 5", "row 3: age is “about 5”, which is not a number"),
+        ("case,bmi\n001,4\n002,#DIV/0!", "row 3: a formula has failed"),
         ("case,split\n7,train", "nothing under “case” matches"),
         ("dog,split\n001,train", "no column named “case”"),
     ],

@@ -1,16 +1,23 @@
+import io
 import shutil
+import socket
 import subprocess
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from django.core.management import call_command
 from pydicom import uid
 from pynetdicom import AE, evt
+from pynetdicom.sop_class import Verification
 
 from annotate.analysis.refresh import schedule_refresh
 from annotate.cases import films
 from annotate.pacs.arrivals import add_from_pacs
 from annotate.pacs.dimse import start_receiver
+from annotate.pacs.management.commands import receive
 from annotate.pacs.models import Origin
+from benchmarks.site import free_port
 from morphometry.imaging import limits
 from tests.factories import make_reading
 from tests.imaging.files import dicom, dicom_dataset, noise, ramp, saved
@@ -47,6 +54,27 @@ def test_an_image_that_is_stored_twice_is_one_case(study, storescu, capsys):
     assert np.array_equal(films.load_pixels(study.cases.get()), ramp())
     assert Origin.objects.get().tags["PatientID"] == "secret"
     assert "secret" not in capsys.readouterr().out + study.cases.get().name
+
+
+def test_the_command_listens_on_loopback_until_it_is_interrupted(study, monkeypatch):
+    port, answers = free_port(), []
+
+    def echo_then_interrupt(_):
+        (client := AE("XRAY")).add_requested_context(Verification)
+        association = client.associate("127.0.0.1", port, ae_title="FIDUCIAL")
+        answers.append(association.send_c_echo().Status)
+        association.release()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(receive, "time", SimpleNamespace(sleep=echo_then_interrupt))
+    call_command(
+        "receive", study.slug, "--from=XRAY", f"--port={port}", stdout=(out := io.StringIO())
+    )
+
+    assert answers == [0]
+    assert f"on 127.0.0.1:{port}" in out.getvalue()
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", port))
 
 
 def test_a_compressed_image_is_received(study, storescu):
