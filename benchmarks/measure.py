@@ -82,9 +82,7 @@ def main() -> None:
         }
         print(f"{pd.read_csv(output)['value'].count():,} values from {readings:,} readings")
     for name, (reading, measuring) in timings.items():
-        print(
-            f"{name:14} pandas {reading:.2f} s, measure {measuring:.2f} s: {measuring / reading:.1f}×"
-        )
+        print(f"{name}: pandas {reading:.2f} s, ours {measuring:.2f} s, {measuring / reading:.1f}×")
 
 
 if __name__ == "__main__":

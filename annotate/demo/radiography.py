@@ -64,7 +64,7 @@ def _flesh(outlines: Iterable[Points], size: tuple[int, int], pixel_mm: float) -
     for outline in outlines:
         area, depth, radius = _solid(outline / _COARSENESS, coarse, pixel_mm * _COARSENESS)
         density[area] = np.maximum(density[area], FLESH * _chord(depth, radius))
-    smoothed = Image.fromarray(ndimage.gaussian_filter(density, 0.8))
+    smoothed = Image.fromarray(ndimage.gaussian_filter(density, 1.2))
     return np.asarray(smoothed.resize(size, Image.Resampling.BILINEAR))
 
 

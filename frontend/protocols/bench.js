@@ -30,6 +30,7 @@ export class Bench extends EventTarget {
   #list = new InputList(find("#inputs", HTMLElement), this.editor);
   #values = find("#values", HTMLElement);
   #dragging = false;
+  #changes = 0;
   #measure = latest(() => this.#ask());
 
   constructor() {
@@ -115,8 +116,9 @@ export class Bench extends EventTarget {
     this.#dragging = dragging;
     this.#values.ariaBusy = "true";
     this.dispatchEvent(new Event("change"));
+    const change = ++this.#changes;
     this.#measure().then(() => {
-      this.#values.ariaBusy = "false";
+      if (change === this.#changes) this.#values.ariaBusy = "false";
     });
   }
 
