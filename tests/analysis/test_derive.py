@@ -4,7 +4,12 @@ from annotate.analysis import derive
 from annotate.analysis.models import Change, Consensus, Measurements
 from annotate.analysis.refresh import invalidate, schedule_refresh
 from annotate.reading.models import Reading
-from tests.factories import TPLO_MARKS, make_case, make_member, make_reading, points
+from tests.factories import TPLO_MARKS, make_case, make_member, make_reading, make_study, points
+
+
+@pytest.fixture
+def study(db):
+    return make_study("tplo")
 
 
 def moved(x):
