@@ -16,7 +16,7 @@ from morphometry.protocols.library import (
 )
 from morphometry.protocols.loading import load_protocol
 from morphometry.protocols.protocol import Protocol
-from morphometry.protocols.reading import Evaluation, evaluate, with_derived
+from morphometry.protocols.reading import Evaluation, evaluate, failed_checks, with_derived
 from morphometry.protocols.schema import Input, Measurement, Question
 from morphometry.protocols.schematic import Schematic, schematic
 from morphometry.protocols.validation import require_complete, validate_answers, validate_marks
@@ -34,6 +34,7 @@ __all__ = [
     "decode_source",
     "evaluate",
     "evaluate_batch",
+    "failed_checks",
     "load_protocol",
     "measure_arrays",
     "protocol_source",

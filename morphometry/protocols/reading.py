@@ -73,12 +73,7 @@ def evaluate(
     return Evaluation(
         values=[] if blind else [_value(run, entry) for entry in protocol.measurements],
         constructions=[_drawing(run, f) for f in program.figures if not run.results[f.step].cause],
-        warnings=[
-            FailedCheck(key=check.key, message=check.message, reveals_value=check.reveals_value)
-            for check in protocol.checks
-            if run.is_known_to_be(False, program.checks[check.key])
-            and not (blind and check.reveals_value)
-        ],
+        warnings=_failed(protocol, run, blind),
         exclusions=[
             Excluded(key=entry.key, label=entry.label)
             for entry in protocol.exclusions
@@ -88,6 +83,21 @@ def evaluate(
     )
 
 
+def failed_checks(
+    protocol: Protocol,
+    marks: Marks,
+    spacing: Spacing | None = None,
+    answers: Answers | None = None,
+    *,
+    blind: bool = False,
+) -> list[FailedCheck]:
+    """The `warnings` of `evaluate`, without working out the rest."""
+    readings = stack_readings(protocol, [marks], [spacing], [answers or {}])
+    shown = (check.key for check in protocol.checks if not (blind and check.reveals_value))
+    run = Run(protocol, readings, [protocol.program.checks[key] for key in shown])
+    return _failed(protocol, run, blind)
+
+
 def with_derived(protocol: Protocol, marks: Marks) -> Marks:
     """`marks`, and the points that they lack and that their outlines give."""
     steps = {key: step for key, step in _derivations(protocol).items() if key not in marks}
@@ -95,6 +105,15 @@ def with_derived(protocol: Protocol, marks: Marks) -> Marks:
         return marks
     run = Run(protocol, stack_readings(protocol, [marks], [None]), steps.values())
     return marks | _derived(run, steps)
+
+
+def _failed(protocol: Protocol, run: Run, blind: bool) -> list[FailedCheck]:
+    return [
+        FailedCheck(key=check.key, message=check.message, reveals_value=check.reveals_value)
+        for check in protocol.checks
+        if not (blind and check.reveals_value)
+        and run.is_known_to_be(False, protocol.program.checks[check.key])
+    ]
 
 
 def _derivations(protocol: Protocol) -> dict[str, int]:

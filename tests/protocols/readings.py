@@ -1,6 +1,6 @@
 """Readings to test with."""
 
-from morphometry.protocols import builtin_source, evaluate, load_protocol, schematic
+from morphometry.protocols import builtin_source, evaluate, failed_checks, load_protocol, schematic
 
 
 def builtin(name, **parameters):
@@ -33,8 +33,8 @@ def notes(protocol, marks, spacing=None, answers=None):
     return values(protocol, marks, spacing, answers, "note")
 
 
-def warnings(protocol, marks, spacing=None, **options):
-    return {w["key"] for w in evaluate(protocol, marks, spacing, **options)["warnings"]}
+def warnings(protocol, marks, spacing=None):
+    return {w["key"] for w in failed_checks(protocol, marks, spacing)}
 
 
 TPLO = points(

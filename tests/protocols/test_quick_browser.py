@@ -1,13 +1,16 @@
 import base64
 import io
 import re
+from types import SimpleNamespace
 
 import pytest
 from django.urls import reverse
 from PIL import Image
 from playwright.sync_api import expect
 
+from annotate.learning.models import ModelVersion
 from annotate.protocols.models import LooseFilm
+from tests.factories import run_jobs
 from tests.protocols.bench import GREY, Bench
 from tests.protocols.readings import TPLO
 from tests.public_data import public
@@ -72,6 +75,21 @@ def test_from_a_film_to_a_confirmed_plan_on_one_page(page):
     page.get_by_role("button", name="Delete this film").click()
     expect(page.locator("#invitation")).to_be_visible()
     assert not LooseFilm.objects.exists()
+
+
+def test_a_suggestion_fills_in_all_but_what_the_user_has_placed(page, study, monkeypatch):
+    marks = {key: mark | {"uncertainty": 4} for key, mark in TPLO.items()}
+    model = SimpleNamespace(predict=lambda *_: SimpleNamespace(marks=marks))
+    monkeypatch.setattr("annotate.learning.loading.model_of", lambda _: model)
+    ModelVersion.objects.create(study=study, number=1, kind="quick", is_current=True, weights="w")
+    page.reload()
+    with page.expect_response("**/suggestions/"):
+        bench = Bench(page)
+    bench.click((620, 1500))
+    run_jobs("suggesting")
+    expect(page.locator("#inputs li small")).to_have_text(["corrected", *["suggested"] * 4])
+    assert bench.number("tpa") == pytest.approx(26.57 + 5.71, abs=0.2)
+    expect(page.locator("#review")).to_have_text("Unreviewed")
 
 
 def test_a_pasted_screenshot_opens_and_other_content_is_refused(page):
