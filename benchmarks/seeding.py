@@ -33,6 +33,7 @@ def seed(
         protocol_source=builtin_source("cephalometric"),
         kind=kind,
         owner=User.objects.filter(is_superuser=True).first(),
+        owner_reads=False,
     )
     study.rounds.update(readers_per_case=readers_per_case)
     if cases:

@@ -1,0 +1,184 @@
+"""Time Fiducial on the workloads of `benchmarks.label_studio`, and write the same keys.
+
+    python -m benchmarks.workloads --images DIR --json OUT [--only NAME,...]
+
+The site runs as `fiducial start` runs it, on its defaults, in a temporary folder. That module's
+docstring defines the workloads. Here they mean:
+
+upload_100       The drop zone's request, one film each, one after another, until each is a case
+                 that can be opened. Repeated films become aliases, so DIR should hold 100.
+list_10k         The first 100 cases from the REST API, with their count.
+next_and_save_N  The reading room's two requests, in a blind round that wants one reader a case.
+                 The protocol is `cephalometric`, so each save is also checked and measured:
+                 `rate` is saves over the time until the last job that they caused has ended.
+export_5k        The downloads of the export page.
+
+idle_rss_after_suggestion has no counterpart, and runs only if named. It is `idle_rss` after a
+model has been trained and has made a suggestion, once the workers have left.
+"""
+
+import argparse
+import csv
+import io
+import json
+import math
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import requests
+
+from benchmarks.browser import browser
+from benchmarks.label_studio import STARTUP, Figures, expect, timed
+from benchmarks.site import Client, Site, wait_for
+from benchmarks.studies import seed
+
+SECONDS = 15
+
+
+def upload_100(site: Site, owner: Client, images: list[Path]) -> Figures:
+    slug = seed(site, images[0]).slug
+
+    def upload(image: Path) -> str:
+        listing = json.dumps([{"path": image.name}])
+        files = {"listing": ("listing", listing), "files": (image.name, image.read_bytes())}
+        reply = owner.call("POST", f"/studies/{slug}/cases/upload/", files=files)
+        return str(json.loads(reply.text.splitlines()[-1])["url"])
+
+    seconds, pages = timed(lambda: [upload(image) for image in images])
+    expect("cases", len(set(pages)), len(set(images)))
+    owner.call("GET", f"{pages[-1]}tiles/0/0/0")
+    return {"": (seconds, "s")}
+
+
+def list_10k(site: Site, owner: Client, images: list[Path]) -> Figures:
+    slug = seed(site, images[0], cases=10_000).slug
+    fetch = partial(owner.call, "GET", f"/api/v1/studies/{slug}/cases/?limit=100")
+    page = fetch().json()
+    expect("cases", page["count"], 10_000)
+    expect("rows", len(page["results"]), 100)
+    return {"": (1000 * statistics.median(timed(fetch)[0] for _ in range(5)), "ms")}
+
+
+def next_and_save(accounts: int, site: Site, owner: Client, images: list[Path]) -> Figures:
+    cases = 2000
+    study = seed(site, images[0], cases=cases, readers=accounts, readers_per_case=1)
+    site.wait_for_jobs()
+    [(before,)] = site.query("SELECT count(*) FROM analysis_measurements")
+    saved: list[float] = []
+    failed: list[str] = []
+
+    def once(reader: Client) -> None:
+        study.submit(reader, study.next_turn(reader), len(saved))
+
+    def loop(reader: Client) -> None:
+        while time.perf_counter() - began < SECONDS and len(saved) + len(failed) < cases - accounts:
+            try:
+                saved.append(1000 * timed(partial(once, reader))[0])
+            except requests.RequestException as error:
+                failed.append(f"{error} {getattr(error.response, 'text', '')[:200]}")
+
+    began = time.perf_counter()
+    with ThreadPoolExecutor(accounts) as pool:
+        list(pool.map(loop, study.readers))
+    site.wait_for_jobs()
+    figures: Figures = {"rate": (len(saved) / (time.perf_counter() - began), "saves/s")}
+    [(after,)] = site.query("SELECT count(*) FROM analysis_measurements")
+    expect("measured readings", after - before, len(saved))
+    for rank in (50, 95):
+        index = math.ceil(len(saved) * rank / 100) - 1
+        figures[f"p{rank}"] = (sorted(saved)[index] if saved else None, "ms")
+    if failed:
+        print(f"  first error: {failed[0]}", file=sys.stderr)
+    return {**figures, "errors": (len(failed), "count")}
+
+
+def export_5k(site: Site, owner: Client, images: list[Path]) -> Figures:
+    study = seed(site, images[0], cases=5000, readers=1, readers_per_case=1, read=True)
+    path, points = f"/studies/{study.slug}/export/", len(study.landmarks)
+    csv_seconds, reply = timed(lambda: owner.call("GET", f"{path}landmarks/"))
+    expect("CSV rows", len(list(csv.DictReader(io.StringIO(reply.text)))), 5000 * points)
+    coco_seconds, reply = timed(lambda: owner.call("GET", f"{path}coco/"))
+    records = reply.json()["annotations"]
+    expect("COCO records", sum(record["num_keypoints"] == points for record in records), 5000)
+    return {"csv": (csv_seconds, "s"), "coco": (coco_seconds, "s")}
+
+
+def idle_rss_after_suggestion(site: Site, owner: Client, images: list[Path]) -> Figures:
+    study = seed(site, images[0], kind="campaign", cases=3, readers=1, readers_per_case=1)
+    [reader] = study.readers
+    study.submit(reader, study.next_turn(reader), 0)
+    site.wait_for_jobs()
+    expect("suggested points", len(study.next_turn(reader)["suggestion"] or {}), 19)
+    wait_for(lambda: not site.workers(), "the workers to leave")
+    time.sleep(3)
+    return {"": (site.megabytes(), "MB")}
+
+
+WORKLOADS: dict[str, Callable[[Site, Client, list[Path]], Figures]] = {
+    "upload_100": upload_100,
+    "browser": browser,
+    "list_10k": list_10k,
+    "next_and_save_1": partial(next_and_save, 1),
+    "next_and_save_16": partial(next_and_save, 16),
+    "export_5k": export_5k,
+    "idle_rss_after_suggestion": idle_rss_after_suggestion,
+}
+
+
+def run(site: Site, images: list[Path], chosen: list[str]) -> tuple[Figures, bool]:
+    """Return the figures of the chosen workloads, and whether all of them finished."""
+    figures: Figures = {"first_start": (site.start(), "s")}
+    if {"restart", "idle_rss"} & set(chosen):
+        site.stop()
+        figures["restart"] = (site.start(), "s")
+        time.sleep(3)
+        figures["idle_rss"] = (site.megabytes(), "MB")
+    figures = {name: figure for name, figure in figures.items() if name in chosen}
+    owner, finished = site.first_account(), True
+    for name in filter(chosen.__contains__, WORKLOADS):
+        print(f"{name} ...", file=sys.stderr)
+        try:
+            for part, figure in WORKLOADS[name](site, owner, images).items():
+                figures[f"{name}.{part}" if part else name] = figure
+        except Exception as error:
+            print(f"{name} failed: {error!r}\n{site.log.read_text()[-2000:]}", file=sys.stderr)
+            finished = False
+    return figures, finished
+
+
+def main() -> int:
+    known = [*STARTUP, *WORKLOADS]
+    parser = argparse.ArgumentParser(epilog=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--images", required=True, type=Path, metavar="DIR")
+    parser.add_argument("--json", required=True, type=Path, metavar="OUT")
+    parser.add_argument("--only", default=",".join(known[:-1]), metavar="NAME,...")
+    args = parser.parse_args()
+    chosen = args.only.split(",")
+    jpegs = sorted(p for p in args.images.glob("*") if p.suffix.lower() in {".jpg", ".jpeg"})
+    if not jpegs:
+        parser.error(f"no JPEGs in {args.images}")
+    if unknown := [name for name in chosen if name not in known]:
+        parser.error(f"unknown workload {unknown[0]!r}; choose from {', '.join(known)}")
+    with tempfile.TemporaryDirectory(prefix="fiducial-") as folder:
+        site = Site(Path(folder))
+        try:
+            figures, finished = run(site, (jpegs * 100)[:100], chosen)
+        finally:
+            site.stop()
+    report = {}
+    for name, (value, unit) in figures.items():
+        report[name] = {"value": value and round(value, 2), "unit": unit}
+        print(f"{name:<26}{report[name]['value']!s:>12} {unit}")
+    args.json.parent.mkdir(parents=True, exist_ok=True)
+    args.json.write_text(json.dumps(report, indent=2) + "\n")
+    return 0 if finished else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
