@@ -139,7 +139,7 @@ def already_imported(
 
 
 def uploaded_sources(
-    files: Iterable[tuple[str, "UploadedFile[bytes]"]], archives: ExitStack
+    files: Iterable[tuple[str, "UploadedFile[bytes]"]], archives: ExitStack, origin: str = ""
 ) -> list[Source]:
     """What an importer needs of uploads, each given with its relative path. ZIPs are opened."""
     sources = []
@@ -147,7 +147,7 @@ def uploaded_sources(
         if is_archive(path):
             sources += archive_sources(file.open(), path, archives)
         else:
-            sources.append(Source(path, file.size or 0, partial(read_upload, file)))
+            sources.append(Source(path, file.size or 0, partial(read_upload, file), origin=origin))
     return sources
 
 

@@ -1,6 +1,12 @@
 /** The files in a drop, a paste or a file dialog, each with its path. */
 
-/** @typedef {{file: File, path: string, repeated?: boolean}} Item */
+/**
+ * @typedef {object} Item
+ * @property {File} file
+ * @property {string} path
+ * @property {string} [origin] The folder that the path is relative to.
+ * @property {boolean} [repeated] Whether another folder has a file of its name.
+ */
 
 /**
  * @param {FileSystemEntry} entry
@@ -33,7 +39,7 @@ function arranged(items) {
   const top = `${items[0]?.path.split("/")[0]}/`;
   const start = items.every(({ path }) => path.startsWith(top)) ? top.length : 0;
   return items
-    .map(({ file, path }) => ({ file, path: path.slice(start) }))
+    .map(({ file, path }) => ({ file, path: path.slice(start), origin: top.slice(0, start) }))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 

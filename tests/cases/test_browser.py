@@ -25,6 +25,8 @@ def page(study, manager, page_of):
 
 
 def status(page):
+    """The report's summary, once the upload has ended."""
+    page.wait_for_selector("#upload-report progress", state="hidden")
     return expect(page.locator("#upload-report [role=status]"))
 
 
@@ -48,6 +50,13 @@ def test_a_folder_is_uploaded_and_a_second_try_sends_only_what_is_missing(study,
     page.set_input_files("#folder", folder({"cut.png": picture(noise(21))}))
     status(page).to_have_text("Done: 1 added, 13 already here, 1 passed over.")
     assert sorted(reply.text().count('"path"') for reply in sent) == [1, 1]
+
+
+def test_a_later_folder_with_the_same_file_name_gives_its_own_name(study, page, folder):
+    page.set_input_files("#folder", folder({"IM1": dicom(noise(1), bits=8)}, "first"))
+    page.set_input_files("#folder", folder({"IM1": dicom(noise(2), bits=8)}, "second"))
+    status(page).to_have_text("Done: 1 added, 1 added under a longer name.")
+    assert {case.name for case in study.cases.all()} == {"IM1", "second/IM1"}
 
 
 def test_a_paste_a_drop_and_a_choice_of_frame(study, page):

@@ -7,7 +7,7 @@ identifiers in it is never stored.
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import wraps
+from functools import partial, wraps
 from typing import Annotated, Any
 
 from django.http import HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
@@ -31,6 +31,7 @@ class Listed(BaseModel):
     """What the browser says of a file."""
 
     path: Annotated[str, Field(min_length=1, max_length=4096)]
+    origin: Annotated[str, Field(max_length=4096)] = ""
     size: Annotated[int, Field(ge=0, le=2**50)] = 0
     repeated: bool = False
     digest: Annotated[str, Field(pattern="^[0-9a-f]{0,64}$")] = ""
@@ -91,10 +92,8 @@ def known(request: HttpRequest, member: Member, listing: list[Listed]) -> JsonRe
     """Which of a batch are in already, so that an interrupted upload need not send them again."""
     if len(listing) > 100:
         raise InputError("Ask about 100 files at most.")
-    cases = (
-        already_imported(member.study, f.digest, names.candidates(f.path, "", repeated=f.repeated))
-        for f in listing
-    )
+    candidates = (names.candidates(f.path, f.origin, repeated=f.repeated) for f in listing)
+    cases = map(partial(already_imported, member.study), (f.digest for f in listing), candidates)
     return JsonResponse({"known": [case is not None for case in cases]})
 
 
@@ -104,7 +103,7 @@ def upload(request: HttpRequest, member: Member, listing: list[Listed]) -> Strea
     form, files = UploadForm(request.POST), request.FILES.getlist("files")
     if not form.is_valid():
         raise InputError(str(next(iter(form.errors.values()))[0]))
-    if len(files) != len(listing):
+    if not files or len(files) != len(listing):
         raise InputError("Some of the files did not arrive. Add them again.")
     repeated = [names.stem(file.path) for file in listing if file.repeated]
     importer = Importer(member.study, member, **form.cleaned_data, repeated=repeated)
@@ -112,7 +111,7 @@ def upload(request: HttpRequest, member: Member, listing: list[Listed]) -> Strea
     def lines() -> Iterator[dict[str, object]]:
         with ExitStack() as archives:
             paths = (file.path for file in listing)
-            sources = uploaded_sources(zip(paths, files, strict=True), archives)
+            sources = uploaded_sources(zip(paths, files, strict=True), archives, listing[0].origin)
             try:
                 yield {"total": len(sources), "note": disk.check_sources(member.study, sources)}
                 for path, status, message, case, frames in importer.run(sources):

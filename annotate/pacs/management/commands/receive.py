@@ -44,8 +44,8 @@ class Command(SiteCommand):
             )
         except (ValueError, OverflowError) as error:
             raise InputError(f"An AE title or the port is not valid: {error}") from None
-        host, port = server.socket.getsockname()[:2]
-        self.stdout.write(f"Listening as {options['title']} on {host}:{port}.")
+        host, port = server.server_address[:2]
+        self.stdout.write(f"Listening as {options['title']} on {host!s}:{port}.")
         self.stdout.flush()
         with suppress(KeyboardInterrupt):
             while True:
