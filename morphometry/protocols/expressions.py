@@ -21,7 +21,11 @@ MAX_STEPS = 5000
 MAX_PATH_STEPS = 100
 """Each of these visits every vertex of a drawn line or an outline."""
 
-_QUANTITY = re.compile(r"""('[^']*'|"[^"]*")|(?<![\w.])(\d+\.?\d*|\.\d+)\s*(mm\b|deg\b|°)""")
+_SIGNS = {"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">="}
+_NOTATION = re.compile(
+    r"""(?P<quoted>'[^']*'|"[^"]*")|(?<![\w.])(?P<size>\d+\.?\d*|\.\d+)\s*(?P<unit>mm\b|deg\b|°)"""
+    f"|[{''.join(_SIGNS)}]"
+)
 _SYMBOLS: dict[type[ast.AST], str] = {
     ast.Add: "+", ast.Sub: "-", ast.UAdd: "+", ast.USub: "-", ast.Not: "not", ast.Lt: "<",
     ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
@@ -41,10 +45,7 @@ class ExpressionError(Exception):
 
 def parse(text: str) -> ast.expr:
     """The syntax tree, in which `50 mm` is the call `mm(50)`."""
-    code = _QUANTITY.sub(
-        lambda match: match[1] or f"{match[3].replace('°', 'deg')}({match[2]})",
-        " ".join(text.split()),
-    )
+    code = _NOTATION.sub(_as_python, " ".join(text.split()))
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(code, mode="eval").body
@@ -54,6 +55,12 @@ def parse(text: str) -> ast.expr:
     if sum(1 for _ in ast.walk(tree)) > MAX_NODES:
         raise ExpressionError("the expression is too long: split it into constructions.")
     return tree
+
+
+def _as_python(found: re.Match[str]) -> str:
+    if found["unit"]:
+        return f"{found['unit'].replace('°', 'deg')}({found['size']})"
+    return found["quoted"] or _SIGNS[found[0]]
 
 
 def names_in(tree: ast.expr) -> set[str]:

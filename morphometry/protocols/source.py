@@ -64,6 +64,8 @@ def read_source(text: str) -> Source:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         cause = " ".join(filter(None, [error.problem, error.context]))
+        if mark and text[mark.index : mark.index + 1] == "\t":
+            cause = "indent with spaces, not tabs"
         raise ProtocolError(
             f"this is not valid YAML: {cause}.", mark.line + 1 if mark else 1
         ) from None

@@ -61,6 +61,8 @@ CASES = {
     "min(sizes) + max(sizes)": 9,
     "min(1, 2) + max(1, 2) + abs(-3)": 6,
     "sin(30 deg) + cos(60) + tan(45 deg)": 2,
+    "2 × 3 – 8 ÷ 4 if 1 ≤ 2 else 0": 4,
+    "'a–b 5 mm'": "a–b 5 mm",
     "atan(3 / 4)": SMALL_ANGLE,
     "weight / 2 if fused == 'no' else 0": 10,
     "'a' if 1 < distance(o, x) <= 4 and not fused != 'no' else 'b'": "a",

@@ -75,7 +75,7 @@ FAULTS = [
     (HAND.replace("key: thumb_tip", "key: thumb tip"), 5, "must start with a letter"),
     (HAND.replace("key: thumb_tip", "{key: thumb_tip, mirror: toe}"), 5, "mirror"),
     (HAND.replace("key: thumb_tip", "{key: thumb_tip, derive: '1'}"), 5, "only a point"),
-    (HAND.replace("    label", "\tlabel"), 4, "not valid YAML"),
+    (HAND.replace("    label", "\tlabel"), 4, "not valid YAML: indent with spaces"),
     (HAND.replace("name: Hand", "name: !!python/name:os.system"), 1, "tags"),
     (HAND + "a: &a [1]\nb: [*a, *a]", 10, "aliases"),
     (HAND + "a: " + "[" * 100_000, 9, "nest"),
