@@ -27,20 +27,20 @@ class LabelledMarks(TypedDict):
     marks: Marks
 
 
-def disputed(member: Member) -> QuerySet[Consensus]:
-    """The consensus of the cases that wait for an adjudicator, worst disagreement first."""
-    settled = _adjudications(member.study).filter(case=OuterRef("case"), state=State.SUBMITTED)
+def disputed(study: Study) -> QuerySet[Consensus]:
+    """The consensus of the cases that wait for an adjudicator, worst disagreement first.
+
+    Leave out a member's hidden cases before showing it to them.
+    """
+    settled = _adjudications(study).filter(case=OuterRef("case"), state=State.SUBMITTED)
     consensuses = Consensus.objects.filter(
         ~Exists(settled),
-        ~Exists(hidden_cases(member).filter(pk=OuterRef("case"))),
-        case__study=member.study_id,
-        case__width__gt=0,
-        case__exclusion_reason="",
-        case__for_concordance=False,
+        # Not a join, so that the database walks the index of disagreements and stops early.
+        Exists(study.cases.included().readable().filter(pk=OuterRef("case"))),
         preferred=True,
         disagreement__gt=0,
     )
-    return consensuses.exclude(basis=Consensus.Basis.ADJUDICATED).order_by("-disagreement", "pk")
+    return consensuses.exclude(basis=Consensus.Basis.ADJUDICATED).order_by("-disagreement")
 
 
 def worst_input(agreed: Consensus, protocol: Protocol) -> tuple[str, float] | None:
@@ -59,7 +59,8 @@ def next_adjudication(*, adjudicator: Member, besides: Collection[UUID] = ()) ->
         return None
     turns = _adjudications(adjudicator.study).filter(case=OuterRef("case"))
     in_hand = turns.filter(state=State.OPEN).exclude(seats.abandoned())
-    waiting = disputed(adjudicator).filter(
+    waiting = disputed(adjudicator.study).filter(
+        ~Exists(hidden_cases(adjudicator).filter(pk=OuterRef("case"))),
         ~Exists(in_hand.exclude(reader=adjudicator)),
         ~Exists(turns.filter(reader=adjudicator, state=State.SKIPPED)),
         ~Exists(turns.filter(token__in=besides)),

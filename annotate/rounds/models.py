@@ -169,7 +169,7 @@ class Assignment(models.Model):
             models.Index(
                 fields=["reader", "state", "round", "finished_at"], name="turns_of_a_reader"
             ),
-            models.Index(fields=["case", "round", "state"], name="turns_at_a_case"),
+            models.Index(fields=["case", "round", "state", "reader"], name="turns_at_a_case"),
             models.Index(fields=["round"], condition=~Q(flag=""), name="flagged_turns"),
         ]
 

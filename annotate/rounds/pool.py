@@ -55,11 +55,10 @@ def covered(round_: Round) -> QuerySet[Case]:
 
 def owed(round_: Round, reader: Member) -> QuerySet[Case]:
     """The cases that the reader has in hand or could still get, now or after a wait."""
-    mine = _turns(round=round_, reader=reader)
-    cases = covered(round_).filter(~Exists(mine.filter(state__in=[State.SUBMITTED, State.SKIPPED])))
+    cases = covered(round_).filter(_new_to(reader.pk, round_, or_in=[State.OPEN, State.RELEASED]))
     if round_.readers_per_case:
-        full = _fills(round_.readers_per_case, _turns(round=round_, state=State.SUBMITTED))
-        cases = cases.filter(~full | Exists(mine.filter(state=State.OPEN)))
+        in_hand = _turns(round=round_, reader=reader, state=State.OPEN)
+        cases = cases.filter(~_fills(round_, _turns(state=State.SUBMITTED)) | Exists(in_hand))
     if earlier := round_.repeats:
         comes_round = Q(Exists(_turns(round=earlier, reader=reader, state=State.SUBMITTED)))
         if not earlier.closed_at and earlier.includes(reader):
@@ -92,11 +91,12 @@ def _lines(round_: Round) -> tuple[datetime, datetime]:
 def _available(
     round_: Round, reader_id: int, abandonment_line: datetime, washout_line: datetime
 ) -> QuerySet[Case]:
-    had = _turns(round=round_, reader=reader_id, state__in=[*seats.SEATED, State.SKIPPED])
-    rules = [~Exists(had)]
+    rules: list[Q | Exists] = [_new_to(reader_id, round_, or_in=[State.RELEASED])]
     if round_.readers_per_case:
-        seated = _turns(~seats.abandoned(abandonment_line), round=round_, state__in=seats.SEATED)
-        rules.append(~_fills(round_.readers_per_case, seated))
+        # The first rule follows from the second, but it is answered from an index alone.
+        rules.append(~_fills(round_, _turns(state=State.SUBMITTED)))
+        seated = _turns(~seats.abandoned(abandonment_line), state__in=seats.SEATED)
+        rules.append(~_fills(round_, seated))
     if round_.repeats_id:
         first_time = _turns(round=round_.repeats_id, reader=reader_id, state=State.SUBMITTED)
         rules.append(Exists(first_time))
@@ -161,5 +161,12 @@ def _turns(*conditions: Q, **fields: object) -> QuerySet[Assignment]:
     return Assignment.objects.filter(*conditions, case=OuterRef("pk"), **fields)
 
 
-def _fills(seat_count: int, turns: QuerySet[Assignment]) -> Exists:
-    return Exists(turns[seat_count - 1 :])
+def _new_to(reader_id: int, round_: Round, *, or_in: list[State]) -> Q:
+    """The reader has no assignment at the case, or one in these states, of which there are few."""
+    unfinished = Assignment.objects.filter(reader=reader_id, state__in=or_in, round=round_)
+    return ~Exists(_turns(round=round_, reader=reader_id)) | Q(pk__in=unfinished.values("case"))
+
+
+def _fills(round_: Round, turns: QuerySet[Assignment]) -> Exists:
+    """There are as many of these assignments in the round as the case has seats."""
+    return Exists(turns.filter(round=round_)[(round_.readers_per_case or 1) - 1 :])

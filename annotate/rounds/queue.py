@@ -1,14 +1,14 @@
 """Which case a reader gets next.
 
-A reader's order follows from the round's seed, or from the suggestions' usefulness. Finding its
-head takes a pass over the study's cases, so each process keeps that head as a *deck*. A deck is
+A reader gets cases at random, or by their suggestions' usefulness. Choosing takes a pass over the
+study's cases, so each process deals a reader a *deck* of many at once and keeps it. A deck is
 only a hint: every case is checked again when it is served, and losing a deck loses nothing.
 """
 
 from collections.abc import Collection, Hashable, Iterator
 from datetime import datetime
 from typing import NamedTuple
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.core.cache.backends.locmem import LocMemCache
 from django.db import IntegrityError, transaction
@@ -23,6 +23,7 @@ from annotate.site.prepared import Parameter, prepared
 from annotate.studies.models import Member
 
 DECK_SIZE = 250
+SAMPLE_SIZE = 2000
 DECK_SECONDS = 15 * 60
 
 
@@ -108,10 +109,15 @@ def _deal(round_: Round, reader: Member) -> Deck:
         useful = _current_suggestions(round_.study_id).order_by("-usefulness")
         useful = useful.filter(Exists(cases.filter(pk=OuterRef("case"))))
         case_ids = list(useful.values_list("case", flat=True)[:DECK_SIZE])
-    if not case_ids:
-        shuffled = cases.alias(place=draws.draw(F("pk"), round_, f"order {reader.pk}"))
-        case_ids = list(shuffled.order_by("place").values_list("pk", flat=True)[:DECK_SIZE])
-    return Deck(round_.seed, edition, case_ids)
+    return Deck(round_.seed, edition, case_ids or _shuffled(cases, round_))
+
+
+def _shuffled(cases: QuerySet[Case], round_: Round) -> list[int]:
+    """A deck in random order. Checking a sample of a large study nearly always fills one."""
+    place = draws.draw(F("pk"), round_, f"order {uuid4()}")
+    in_order = cases.order_by(place.asc()).values_list("pk", flat=True)
+    sample = Case.objects.filter(study=round_.study_id).order_by(place.asc())[:SAMPLE_SIZE]
+    return list(in_order.filter(pk__in=sample)[:DECK_SIZE]) or list(in_order[:DECK_SIZE])
 
 
 def _play(

@@ -2,14 +2,15 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import Min
-from django.db.models.functions import Coalesce, Greatest
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
-from annotate.rounds import concordance, pool
+from annotate.rounds import concordance, pool, seats
 from annotate.rounds.models import Assignment, Round
 from annotate.studies.models import Member
+
+CANDIDATES = 50
 
 
 def why_nothing(reader: Member) -> str:
@@ -48,15 +49,17 @@ def washout_ends(round_: Round, reader: Member) -> datetime | None:
     if not round_.washout_days:
         return None
     washout = timedelta(days=round_.washout_days)
-    finished = Coalesce("finished_at", "created_at")
-    earlier = Assignment.objects.filter(reader=reader, case__in=pool.owed(round_, reader))
-    recent = (
-        earlier.exclude(round=round_)
-        .annotate(last_seen=Greatest(finished, Coalesce("seen_at", finished)))
-        .filter(last_seen__gt=timezone.now() - washout)
+    earlier = Assignment.objects.filter(
+        ~seats.untouched_since(timezone.now() - washout),
+        Exists(pool.owed(round_, reader).filter(pk=OuterRef("case"))),
+        reader=reader,
     )
-    first: datetime | None = recent.aggregate(first=Min("last_seen"))["first"]
-    return first + washout if first else None
+    if round_.repeats_id:
+        earlier = earlier.filter(round=round_.repeats_id, state=Assignment.State.SUBMITTED)
+    # The first finished is the first to open, unless the reader has looked at it again since.
+    oldest = earlier.exclude(round=round_).order_by("finished_at")[:CANDIDATES]
+    last_seen = [max(filter(None, (t.created_at, t.seen_at, t.finished_at))) for t in oldest]
+    return min(last_seen) + washout if last_seen else None
 
 
 def _held_back(round_: Round, reader: Member) -> str:

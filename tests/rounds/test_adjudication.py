@@ -59,7 +59,7 @@ def test_an_adjudication_settles_the_case(study, adjudicator):
 
     submit(next_adjudication(adjudicator=adjudicator))
 
-    assert not disputed(adjudicator).exists()
+    assert not disputed(study).exists()
     schedule_refresh(study), run_jobs()
     assert case.consensuses.get(preferred=True).basis == "adjudicated"
 
@@ -84,10 +84,12 @@ def test_adjudicators_get_different_cases_and_may_skip(study, adjudicator):
     assert next_adjudication(adjudicator=colleague).case == worst
 
 
-def test_a_case_still_to_be_read_blind_cannot_be_adjudicated(study):
+def test_a_case_still_to_be_read_blind_cannot_be_adjudicated(study, client_of):
     [case] = disagree(study, 80)
     reads_too = make_member(study, "adjudicator", "reader")
 
+    page = client_of(reads_too).get(reverse("rounds:adjudication", args=[study.slug]))
+    assert page.context["rows"] == []
     assert next_adjudication(adjudicator=reads_too) is None
     with pytest.raises(InputError, match="read blind"):
         start_adjudication(adjudicator=reads_too, case=case)

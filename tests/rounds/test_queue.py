@@ -14,7 +14,8 @@ from tests.rounds.steps import case_ids, make_cases, read, submit
 
 
 def test_each_reader_and_round_has_its_own_order_of_every_case(study, reader, monkeypatch):
-    monkeypatch.setattr(queue, "DECK_SIZE", 7)
+    monkeypatch.setattr(queue, "DECK_SIZE", 4)
+    monkeypatch.setattr(queue, "SAMPLE_SIZE", 7)
     imported = [case.pk for case in make_cases(study, 20)]
     create_round(study=study, actor=None)
 

@@ -1,11 +1,11 @@
 """Looking at one case's readings, returning one, and the adjudication queue."""
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST, require_safe
 
+from annotate.analysis.models import Consensus
 from annotate.rounds import adjudication
 from annotate.rounds.adjudication import LabelledMarks
 from annotate.rounds.models import Assignment, Round
@@ -13,10 +13,13 @@ from annotate.rounds.review import sources_of
 from annotate.rounds.turns import MAX_NOTE_LENGTH, return_reading
 from annotate.rounds.views.films import film_json
 from annotate.studies.access import study_view
-from annotate.studies.blinding import is_blinded, is_hidden
+from annotate.studies.blinding import hidden_among, is_hidden
 from annotate.studies.models import Member, Role
 from annotate.studies.outcomes import announced
 from morphometry.errors import InputError
+
+MOST_LISTED = 50
+MOST_CONSIDERED = 900
 
 
 @study_view(Role.MANAGER, Role.ANALYST)
@@ -63,17 +66,22 @@ def send_back(request: HttpRequest, member: Member, pk: int, reading: int) -> Ht
 @require_safe
 def disputes(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
-    waiting = adjudication.disputed(member).select_related("case")
-    page = Paginator(waiting, 50).get_page(request.GET.get("page"))
+    worst = list(adjudication.disputed(study).values_list("case", flat=True)[:MOST_CONSIDERED])
+    hidden = hidden_among(member, worst)
+    listed = [case_id for case_id in worst if case_id not in hidden][:MOST_LISTED]
+    consensuses = Consensus.objects.filter(case__in=listed, preferred=True).select_related("case")
     settled = Assignment.objects.filter(
         round__in=study.rounds.filter(purpose=Round.Purpose.ADJUDICATION),
         state=Assignment.State.SUBMITTED,
     )
     context = {
-        "page": page,
-        "rows": [(agreed, adjudication.worst_input(agreed, study.protocol)) for agreed in page],
+        "rows": [
+            (agreed, adjudication.worst_input(agreed, study.protocol))
+            for agreed in consensuses.order_by("-disagreement")
+        ],
+        "has_more": len(worst) - len(hidden) > MOST_LISTED,
         "settled": settled.values("case").distinct().count(),
-        "blinded": is_blinded(member),
+        "blinded": bool(hidden),
     }
     return TemplateResponse(request, "rounds/adjudication.html", context)
 
