@@ -1,7 +1,7 @@
 """The queue and the manager's pages, on 100,000 cases with up to a million assignments.
 
-    python -m benchmarks.rounds [--cases 100000]
-    python -m benchmarks.servers python -m benchmarks.rounds     (on PostgreSQL)
+python -m benchmarks.rounds [--cases 100000]
+python -m benchmarks.servers python -m benchmarks.rounds     (on PostgreSQL)
 """
 
 import argparse

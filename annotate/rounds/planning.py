@@ -1,6 +1,7 @@
 """Adding, changing, closing and deleting rounds."""
 
 import math
+from contextlib import nullcontext
 from typing import TypedDict, Unpack
 
 from django.db import transaction
@@ -85,7 +86,8 @@ def change_round(*, round_: Round, actor: Member | None, **settings: Unpack[Sett
     _check(round_)
     if "readers_per_case" in changed:
         _check_seats(round_)
-    round_.save()
+    with noting_unblinded(round_.study, actor) if "reader_ids" in changed else nullcontext():
+        round_.save()
     if changed & {"mode", "subset_size", "repeats"}:
         round_.assignments.all().delete()
         _put_back_subset(round_)

@@ -68,6 +68,8 @@ def find_invitation(secret: str) -> Invitation | None:
 @transaction.atomic
 def accept_invitation(*, invitation: Invitation, user: User) -> Member:
     study = invitation.study
+    if known := study.members.filter(user=user).first():
+        _require_use_for(known, invitation)
     if not Invitation.objects.usable().filter(pk=invitation.pk).update(places=F("places") - 1):
         raise InputError("This invitation is no longer valid. Ask for a new one.")
     with noting_unblinded(study, None):
@@ -79,11 +81,18 @@ def accept_invitation(*, invitation: Invitation, user: User) -> Member:
     return member
 
 
+def _require_use_for(member: Member, invitation: Invitation) -> None:
+    """A link must not be spent on someone who gains nothing, nor undo their removal."""
+    if invitation.member:
+        raise InputError(f"You are {member} in this study, so you cannot be {invitation.member}.")
+    if member.removed_at and member.removed_at > invitation.created_at:
+        raise InputError("You were removed after this link was made. Ask for a new one.")
+    if not member.removed_at and set(invitation.roles) <= set(member.roles):
+        raise InputError("You are in this study already. The link still works for someone else.")
+
+
 def _take_over(member: Member, user: User, roles: Collection[str]) -> Member:
-    members = member.study.members
-    if members.filter(user=user).exists():
-        raise InputError(f"You are in this study under your own name, so you cannot be {member}.")
-    if not members.filter(pk=member.pk, user=None).update(user=user):
+    if not Member.objects.filter(pk=member.pk, user=None).update(user=user):
         raise InputError(f"Somebody else has already joined as {member}.")
     member.user, member.removed_at = user, None
     team.give_roles(member, roles)

@@ -115,7 +115,7 @@ def test_unblinding_is_logged_once(study, owner):
     assert study.audit_events.filter(action="member.unblinded", actor=owner).count() == 1
 
 
-@pytest.mark.parametrize("detour", ["close", "lock", "role"])
+@pytest.mark.parametrize("detour", ["close", "lock", "readers", "role"])
 def test_a_detour_to_the_results_counts_as_unblinding(study, owner, reader, detour):
     make_case(study)
     read(reader)
@@ -125,6 +125,9 @@ def test_a_detour_to_the_results_counts_as_unblinding(study, owner, reader, deto
     elif detour == "lock":
         lock_study(study=study, actor=owner)
         unlock_study(study=study, actor=owner)
+    elif detour == "readers":
+        change_round(round_=study.rounds.get(), actor=owner, reader_ids=[reader.pk])
+        change_round(round_=study.rounds.get(), actor=owner, reader_ids=[])
     else:
         change_member(member=owner, roles=["manager"], actor=owner)
         change_member(member=owner, roles=["manager", "reader"], actor=owner)

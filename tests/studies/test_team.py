@@ -78,6 +78,17 @@ def test_opening_a_link_does_not_use_it_but_joining_does(study, make_link, clien
     assert study.members.get(user=guest.user).roles == ["reader"]
 
 
+def test_a_link_is_not_spent_on_a_member_and_does_not_undo_a_removal(
+    study, manager, reader, make_link, client_of
+):
+    link = make_link()
+
+    assert "in this study already" in client_of(reader).post(link).text
+    remove_member(member=reader, actor=manager)
+    assert "were removed" in client_of(reader).post(link).text
+    assert Invitation.objects.get().places == 1
+
+
 def test_a_tied_link_hands_over_the_readings_from_a_file(study, make_link):
     known = reader_from_file(study, "reader_a")
     make_reading(known, make_case(study))
