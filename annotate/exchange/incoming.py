@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import orjson
@@ -227,15 +229,17 @@ class _Reader:
                 f"the labelled image was {record.size[0]}×{record.size[1]} pixels, but case "
                 f"{quoted(film.name)} is {film.width}×{film.height}."
             )
+        check = partial(validate_marks, self.protocol, width=film.width, height=film.height)
+        with suppress(InputError):
+            return check({key: record.marks[name] for key, name in names.items()})
+        # One at a time is slower, but tells which row is wrong.
         marks: Marks = {}
         for key, name in names.items():
             try:
-                mark = {key: record.marks[name]}
-                marks |= validate_marks(self.protocol, mark, width=film.width, height=film.height)
+                marks |= check({key: record.marks[name]})
             except InputError as error:
-                raise record.error(
-                    f"{quoted(name)} on case {quoted(film.name)}. {error}", name
-                ) from None
+                about = f"{quoted(name)} on case {quoted(film.name)}"
+                raise record.error(f"{about}. {error}", name) from None
         return marks
 
     def _value(self, record: Record, key: str, name: str) -> list[float | str | None]:

@@ -1,8 +1,10 @@
 """A study's readings, consensus or suggestions as a stream of films, in flat memory."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby, repeat
+from operator import itemgetter
 from typing import Any, Literal
 
 import orjson
@@ -17,7 +19,7 @@ from annotate.learning.splits import splits_by_patient
 from annotate.reading.models import Reading
 from annotate.rounds.models import Round
 from annotate.studies.models import Study
-from morphometry.agreement.derivation import Observation, measure
+from morphometry.agreement.derivation import Observation, Results, measure
 from morphometry.formats.records import CONSENSUS, Dataset, Film, Record, Value
 from morphometry.marks import Marks, Spacing
 from morphometry.progress import Progress, silent
@@ -25,8 +27,10 @@ from morphometry.progress import Progress, silent
 Content = Literal["readings", "consensus", "models"]
 CASES_PER_QUERY = 250
 
-# Django's own decoding of JSON would take longer than all the rest of an export.
-_MARKS = Cast("marks", TextField())
+
+def _text(column: str) -> Cast:
+    """For orjson: Django's own decoding would take longer than all the rest of an export."""
+    return Cast(column, TextField())
 
 
 @dataclass
@@ -51,14 +55,15 @@ class Selection:
 
     def films(self, content: Content, *, values: bool = False) -> Iterator[Film]:
         """The cases that have any of `content`; with `values`, also measurements and answers."""
-        add = {
+        load = {
             "readings": self._readings,
             "consensus": self._consensus,
             "models": self._suggestions,
         }
         for films in self.pages():
-            add[content](films, values)
-            yield from (film for film in films.values() if film.records)
+            # Marks are parsed a film at a time and dropped, which spares the garbage collector.
+            for pk, records in groupby(load[content](films, values), itemgetter(0)):
+                yield replace(films[pk], records=[record for _, record in records])
 
     def pages(self) -> Iterator[dict[int, Film]]:
         """Films without records, by case id. No query stays open while a download is slow."""
@@ -86,28 +91,29 @@ class Selection:
             self.reader_names = dict(self.study.members.values_list("pk", "name"))
         return self.reader_names[pk]
 
-    def _readings(self, films: dict[int, Film], values: bool) -> None:
+    def _readings(self, films: dict[int, Film], values: bool) -> Iterator[tuple[int, Record]]:
         turn = [f"assignment__{name}" for name in ("case", "reader", "round__number", "mode")]
-        results = [f"measurements__{name}" for name in ("values", "units", "notes")]
+        results = [_text(f"measurements__{name}") for name in ("values", "units", "notes")]
         rows = (
             Reading.objects.live()
             .filter(assignment__case__in=films, assignment__round__purpose=Round.Purpose.READING)
-            .values_list(*turn, _MARKS, "seconds", *(["answers", *results] if values else []))
+            .values_list(
+                *turn, _text("marks"), "seconds", *([_text("answers"), *results] if values else [])
+            )
         )
-        for case, reader, number, mode, marks, seconds, *more in sorted(
-            rows, key=lambda row: (self.reader(row[1]), row[2])
-        ):
-            film = films[case]
+        ordered = sorted(rows, key=lambda row: (row[0], self.reader(row[1]), row[2]))
+        for case, reader, number, mode, marks, seconds, *more in ordered:
+            name = films[case].name
             record = Record(
-                film.name, self.reader(reader), self._ordered(marks), number, mode, seconds=seconds
+                name, self.reader(reader), self._ordered(marks), number, mode, seconds=seconds
             )
             if values:
-                record.answers, record.values = more[0], self._values(*more[1:])
-            film.records.append(record)
+                record.answers, *measured = (orjson.loads(text or "{}") for text in more)
+                record.values = self._values(*measured)
+            yield case, record
 
-    def _consensus(self, films: dict[int, Film], values: bool) -> None:
-        for film, record, _ in self._references(films):
-            film.records.append(record)
+    def _consensus(self, films: dict[int, Film], values: bool) -> Iterator[tuple[int, Record]]:
+        return ((row.case_id, record) for _, record, row in self._references(films))
 
     def references(self) -> Iterator[tuple[Film, Record, Consensus]]:
         """The consensus of each case that has one, with its stored row."""
@@ -126,29 +132,29 @@ class Selection:
             record.values = self._values(row.values, row.units, row.notes)
             yield film, record, row
 
-    def _suggestions(self, films: dict[int, Film], values: bool) -> None:
-        rows = Suggestion.objects.published().filter(
-            case__in=films, model_version__withdrawn_at=None
+    def _suggestions(self, films: dict[int, Film], values: bool) -> Iterator[tuple[int, Record]]:
+        rows = (
+            Suggestion.objects.published()
+            .filter(case__in=films, model_version__withdrawn_at=None)
+            .order_by("case", "model_version")
+            .values_list("case", "model_version__name", _text("marks"), "values")
         )
-        fields = ("case", "model_version__name", _MARKS, "values")
-        records = []
-        for case, name, marks, given in rows.order_by("model_version").values_list(*fields):
-            film = films[case]
-            film.records.append(
-                record := Record(film.name, name, self._ordered(marks), source="model")
+        observed = [
+            (case, Observation(name, "model", self._ordered(marks), given=given_values(given)))
+            for case, name, marks, given in rows
+        ]
+        results: Iterable[Results] = repeat(Results({}, {}, {}))
+        if values and observed:
+            spacings = [films[case].spacing for case, _ in observed]
+            results = measure(
+                self.study.protocol, [seen for _, seen in observed], spacings
+            ).results()
+        for (case, seen), result in zip(observed, results, strict=False):
+            measured = self._values(*result)
+            yield (
+                case,
+                Record(films[case].name, seen.source, seen.marks, source="model", values=measured),
             )
-            records.append(
-                (
-                    record,
-                    Observation(name, "model", record.marks, given=given_values(given)),
-                    film.spacing,
-                )
-            )
-        if values and records:
-            _, observations, spacings = zip(*records, strict=True)
-            results = measure(self.study.protocol, observations, spacings).results()
-            for (record, *_), result in zip(records, results, strict=True):
-                record.values = self._values(*result)
 
     def _ordered(self, text: str) -> Marks:
         """In the protocol's order, which PostgreSQL does not keep."""
@@ -158,12 +164,12 @@ class Selection:
         return {key: marks[key] for key in self._keys if key in marks}
 
     def _values(
-        self, values: Mapping[str, Any] | None, units: Mapping[str, str], notes: Mapping[str, str]
+        self, values: Mapping[str, Any], units: Mapping[str, str], notes: Mapping[str, str]
     ) -> dict[str, Value]:
         return {
             key: Value(values[key], units.get(key, ""), notes.get(key, ""))
             for key in self._measurements
-            if values and key in values
+            if key in values
         }
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from operator import add
 
 import orjson
 
@@ -38,7 +39,9 @@ def landmark_csv(records: Iterable[Record]) -> Iterator[bytes]:
     yield from chunked(map(_landmark_lines, records))
 
 
-_key_cell = lru_cache(maxsize=1024)(csv_cell)
+@lru_cache(maxsize=256)
+def _key_cells(*keys: str) -> list[str]:
+    return [f"{csv_cell(key)}," for key in keys]
 
 
 def _landmark_lines(record: Record) -> str:
@@ -46,20 +49,26 @@ def _landmark_lines(record: Record) -> str:
     start = f"{csv_cell(record.case)},{csv_cell(record.reader)},"
     placed = "placed" if record.source == "reader" else ""
     number, mode, source = record.round, record.mode, record.source
+    marks = record.marks.values()
+    if marks and all(len(mark) == len(mark["points"]) == 1 for mark in marks):
+        # Nothing but points, which is the usual reading: one call spells all of its numbers.
+        pairs = orjson.dumps([mark["points"][0] for mark in marks]).decode()[2:-2].split("],[")
+        end = f",{number},,,{mode},{placed},true,{source},\n"
+        return start + (end + start).join(map(add, _key_cells(*record.marks), pairs)) + end
     lines = []
-    for key, mark in record.marks.items():
+    for key, mark in zip(_key_cells(*record.marks), marks, strict=True):
         points = mark["points"]
-        head = start + _key_cell(key)
+        head = start + key
         tail = (
             f"{mark.get('radius', '')},{mode},{mark.get('origin', placed)},"
             f"{'true' if points else 'false'},{source},{mark.get('uncertainty', '')}\n"
         )
         if len(points) > 1:
             pairs = orjson.dumps(points).decode()[2:-2].split("],[")
-            lines += [f"{head},{xy},{number},{index},{tail}" for index, xy in enumerate(pairs)]
+            lines += [f"{head}{xy},{number},{index},{tail}" for index, xy in enumerate(pairs)]
         else:
             xy = orjson.dumps(points).decode()[2:-2] or ","
-            lines.append(f"{head},{xy},{number},,{tail}")
+            lines.append(f"{head}{xy},{number},,{tail}")
     return "".join(lines)
 
 
