@@ -20,7 +20,7 @@ from django.utils.module_loading import module_has_submodule
 from annotate.jobs.models import Job
 from annotate.jobs.sweep import STALE_AFTER, recover_jobs, release_jobs
 from annotate.site.children import run_worker
-from annotate.site.outages import DATABASE_ERRORS, describe_outage
+from annotate.site.outages import DATABASE_ERRORS
 from annotate.site.prepared import Parameter, prepared
 
 logger = logging.getLogger(__name__)
@@ -50,16 +50,16 @@ class Supervisor:
 
     def run(self) -> None:
         """Supervise until `stopping` is set, then stop the workers and hand their jobs back."""
-        outage = None
+        failing = False
         while not self.stopping.wait(TICK_SECONDS):
             try:
                 self.tick()
-                outage = None
-            except Exception as error:
+                failing = False
+            except Exception:
                 # Nothing may end this loop, or no job would ever run again.
-                if not outage:
-                    logger.exception("Jobs are waiting. %s", describe_outage(error) or "")
-                outage = error
+                if not failing:
+                    logger.exception("Jobs are waiting")
+                failing = True
                 connection.close()
         for worker in self.workers.values():
             worker.kill()

@@ -29,6 +29,9 @@ HEARTBEAT_SECONDS = 10
 MAX_ATTEMPTS = 5
 PROGRESS_SECONDS = 0.25
 
+# Threads that enter a package such as SciPy by different modules can deadlock on its imports.
+_importing = threading.Lock()
+
 
 class ClaimLostError(Exception):
     """The job was cancelled, or given to another worker."""
@@ -100,7 +103,9 @@ def perform(work: Work) -> None:
     job = work.job
     try:
         with _heartbeats(work):
-            result = import_string(job.handler)(work, **job.arguments)
+            with _importing:
+                handler = import_string(job.handler)
+            result = handler(work, **job.arguments)
         _record(work, _ended(Job.State.DONE, "") | {"progress": 1, "result": result or {}})
     except ClaimLostError:
         pass

@@ -60,9 +60,11 @@ class Worker:
         def drain() -> None:
             self.drain()
 
-        threading.Thread(target=self.watch, name="watch", daemon=True).start()
+        # Not sooner: two threads that import Celery's modules at once can deadlock.
+        watcher = threading.Thread(target=self.watch, name="watch", daemon=True)
         app.WorkController(
             queues=[self.queue],
+            ready_callback=lambda _: watcher.start(),
             pool_cls="threads",
             concurrency=self.manner.threads,
             without_gossip=True,
@@ -100,6 +102,7 @@ class Worker:
 
     def watch(self) -> NoReturn:
         """Wake a thread for jobs that were delayed or whose message was lost. Leave when idle."""
+        self.busy_at = time.monotonic()
         while True:
             try:
                 with self.lock:

@@ -1,7 +1,24 @@
 """The Celery application. Its one task, `drain`, is defined by `annotate.jobs.worker`."""
 
+from queue import Empty
+
 from celery import Celery
 from django.conf import settings
+from kombu.transport import filesystem
+
+
+class FolderChannel(filesystem.Channel):  # type: ignore[misc]
+    def _get(self, queue: str) -> object:
+        """Drop a message that was taken half written, or cut short by a full disk."""
+        try:
+            return super()._get(queue)
+        except ValueError:
+            raise Empty from None
+
+
+class FolderTransport(filesystem.Transport):  # type: ignore[misc]
+    Channel = FolderChannel
+
 
 # Celery's Django fix-up would run the system checks at each start and reconnect for each task.
 app = Celery("fiducial", broker=settings.BROKER_URL, fixups=[])
@@ -18,6 +35,7 @@ app.conf.update(
 if settings.BROKER_URL.startswith("filesystem:"):
     messages = settings.HOME / "broker" / "messages"
     messages.mkdir(parents=True, exist_ok=True)
+    app.conf.broker_transport = f"{__name__}:FolderTransport"
     app.conf.broker_transport_options = {
         "data_folder_in": messages,
         "data_folder_out": messages,

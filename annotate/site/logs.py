@@ -4,13 +4,14 @@ import logging
 import traceback
 from types import TracebackType
 
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest
+
+from annotate.site.outages import DATABASE_ERRORS, describe_outage
 
 # These errors speak of code or of the machine. Any other may quote a name, a file or a cell.
 QUOTABLE = (
     *(AttributeError, ImportError, IndexError, MemoryError, NameError, TypeError),
-    *(InterfaceError, OperationalError),
+    *DATABASE_ERRORS,
 )
 Caught = tuple[type[BaseException], BaseException, TracebackType | None] | tuple[None, None, None]
 
@@ -29,9 +30,16 @@ class DiscreetFormatter(logging.Formatter):
 
     def formatException(self, ei: Caught) -> str:  # noqa: N802
         error, lines = ei[1], []
+        if outage := describe_outage(error):
+            # Every request fails alike, and their tracebacks would fill what is left of the disk.
+            return f"{outage} {_named(error)}"
         while error and len(lines) < 5:
             frames = "".join(traceback.format_tb(error.__traceback__))
-            words = error if isinstance(error, QUOTABLE) else getattr(error, "strerror", None)
-            lines.append(f"{frames}{type(error).__name__}: {words or '(message withheld)'}")
+            lines.append(frames + _named(error))
             error = error.__cause__
         return "\ncaused by\n".join(lines)
+
+
+def _named(error: BaseException | None) -> str:
+    words = error if isinstance(error, QUOTABLE) else getattr(error, "strerror", None)
+    return f"{type(error).__name__}: {words or '(FIDUCIAL_DEBUG=1 shows its message)'}"

@@ -76,6 +76,8 @@ def test_a_port_in_use_is_refused(site):
 
 def test_workers_do_not_wait_for_each_other_and_outlive_nothing(site, tmp_path):
     go, never = str(tmp_path / "go"), str(tmp_path / "never")
+    (site.home / "broker/messages").mkdir(parents=True)
+    (site.home / "broker/messages/1_cut-short.general.msg").touch()
     site.python(
         f"{ENQUEUE}\nwait({never!r}, 'training')\n"
         f"for copy in range(9): wait({go!r}, copy=copy)\n"
@@ -87,6 +89,9 @@ def test_workers_do_not_wait_for_each_other_and_outlive_nothing(site, tmp_path):
     assert short["queue"] == "general"
     assert first["pid"] == second["pid"]
     assert first["niceness"] >= 10
+
+    assert "Traceback" not in site.log.read_text()
+    assert "CRITICAL" not in site.log.read_text()
 
     training, general, _ = jobs(site, "running", 3)
     psutil.Process(general["pid"]).kill()
