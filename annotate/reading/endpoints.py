@@ -16,7 +16,6 @@ from annotate.reading.drafts import Fields, save_draft
 from annotate.reading.shown import Json, turn_json
 from annotate.reading.submitting import (
     OutdatedError,
-    UnconfirmedError,
     clean_marks,
     evaluate_for_reader,
     skip_assignment,
@@ -78,8 +77,6 @@ def endpoint(shape: type[B], *roles: Role) -> Callable[[Endpoint[B]], View]:
             subject = assignment_or_404(member, token) if token else member
             try:
                 return _reply(function(subject, _parse(shape, request)))
-            except UnconfirmedError as error:
-                return _refusal(error, "unconfirmed", 409, warnings=error.warnings)
             except OutdatedError as error:
                 return _refusal(error, "outdated", 409)
             except InputError as error:
@@ -151,5 +148,5 @@ def _reply(content: Mapping[str, object], status: int = 200) -> HttpResponse:
     return HttpResponse(orjson.dumps(content), content_type="application/json", status=status)
 
 
-def _refusal(error: InputError, kind: str, status: int, **more: object) -> HttpResponse:
-    return _reply({"kind": kind, "message": str(error), **more}, status)
+def _refusal(error: InputError, kind: str, status: int) -> HttpResponse:
+    return _reply({"kind": kind, "message": str(error)}, status)

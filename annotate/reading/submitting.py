@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 
 from annotate.analysis.refresh import schedule_refresh
 from annotate.reading.models import Draft, Reading
-from annotate.rounds.models import Assignment, Mode
+from annotate.rounds.adjudication import inputs_to_settle
+from annotate.rounds.models import Assignment, Mode, Round
 from annotate.rounds.turns import finish_assignment
 from annotate.site.prepared import Parameter, prepared
 from morphometry.errors import InputError
@@ -117,6 +118,8 @@ def _live(assignment: Parameter) -> QuerySet[Reading]:
 
 
 def asked_keys(assignment: Assignment) -> list[str]:
+    if assignment.round.purpose == Round.Purpose.ADJUDICATION:
+        return inputs_to_settle(assignment)
     return [entry.key for entry in assignment.round.asked_inputs(assignment.reader.study.protocol)]
 
 

@@ -33,7 +33,7 @@ MODULES = [
     *("viewer/editor-tool.js", "viewer/input-list.js", "viewer/readers-overlay.js"),
     *("viewer/schematic.js", "viewer/throttle.js"),
     *("room/desk.js", "room/draft.js", "room/clock.js", "room/server.js"),
-    *("room/questions.js", "room/values.js", "room/dialogs.js"),
+    *("room/questions.js", "room/values.js", "room/dialogs.js", "room/notices.js"),
 ]
 """All that room.js imports. Named in the page, they load at once and not level by level."""
 

@@ -3,12 +3,13 @@
 /** @import {Shortcut} from "../viewer/shortcuts.js" */
 /** @import {Film, Marks} from "../viewer/types.js" */
 /** @import {Draft} from "./draft.js" */
-/** @import {Protocol, Turn, Warning} from "./types.js" */
+/** @import {Protocol, Turn} from "./types.js" */
 import { find, html } from "../viewer/dom.js";
 import { showSchematic } from "../viewer/schematic.js";
 import { Viewer } from "../viewer/viewer.js";
 import { Desk } from "./desk.js";
 import { askForReason, confirmWarnings } from "./dialogs.js";
+import { say, showBadge, showSaving } from "./notices.js";
 import { Failure, post } from "./server.js";
 
 /** Enter is ignored for this long after a film appears: a doubled press must not submit it unseen. */
@@ -30,34 +31,8 @@ let shownAt = Infinity;
 /** @type {Promise<unknown>} The submitting, skipping or going back that is under way. */
 let running = Promise.resolve();
 
-/** @param {Failure | string} [problem] */
-function say(problem = "") {
-  const notice = find("#problem", HTMLElement);
-  notice.textContent = problem instanceof Failure ? problem.message : problem;
-  notice.hidden = !problem;
-  const remedies = { "signed out": "Sign in again", outdated: "Reload", gone: "Go on" };
-  const [kind, remedy] =
-    Object.entries(remedies).find(
-      ([name]) => problem instanceof Failure && problem.kind === name,
-    ) ?? [];
-  if (remedy)
-    notice.append(" ", html("a", { href: kind === "gone" ? page.room : turn.url }, remedy));
-}
-
-function showStatus() {
-  const { failure, saved } = desk.draft ?? {};
-  const status = find("#saved", HTMLElement);
-  const kept = failure?.kind === "offline" || failure?.kind === "signed out";
-  const before = status.dataset.state;
-  const [state, words] = failure
-    ? ["warning", kept ? "Kept on this device" : "Not saved"]
-    : saved
-      ? ["success", "Saved"]
-      : ["", "Saving…"];
-  Object.assign(status, { className: `badge ${state}`, textContent: words });
-  status.dataset.state = state;
-  if (failure || before === "warning") say(failure);
-}
+/** The draft of the case in hand. */
+const draftInHand = () => /** @type {Draft} */ (desk.draft);
 
 /** The page of the case before this one. */
 function previous() {
@@ -106,26 +81,25 @@ async function confirmOpened() {
 }
 
 /**
- * Submit or skip the case in hand, and go on. If the server is sure to agree, the next film does
- * not wait for it; should it refuse after all, this case comes back, with the reason.
+ * Submit or skip the case in hand, and go on. The next film does not wait for the server's answer.
+ * Should that be a refusal, or not come, this case returns with its marks and the reason.
  * @param {"submit" | "skip"} action
  * @param {object} body
- * @param {boolean} sure
- * @returns {Promise<Failure | undefined>}
  */
-async function finish(action, body, sure) {
-  const [done, draft, next] = [turn, /** @type {Draft} */ (desk.draft), upcoming];
-  const atOnce = sure && next && !draft.failure;
+async function finish(action, body) {
+  const [done, draft, next] = [turn, draftInHand(), upcoming];
+  const atOnce = next && !draft.failure;
   desk.record();
   draft.close();
   const sending = post(`${done.url}${action}`, body);
   if (atOnce) show(next);
-  Object.assign(find("#saved", HTMLElement), { className: "badge", textContent: "Submitting…" });
+  showBadge("Submitting…");
   const reply = await sending;
   if (reply instanceof Failure) {
     upcoming = next;
     show({ ...done, draft: draft.fields });
-    return reply;
+    const kept = reply.kind === "offline" ? " Your marks are kept; try again in a moment." : "";
+    return say(new Failure(reply.kind, `Not sent. ${reply.message}${kept}`));
   }
   draft.discard();
   if (action === "submit" && !done.revision) page.count += 1;
@@ -133,7 +107,7 @@ async function finish(action, body, sure) {
   if (next) {
     if (atOnce) showProgress();
     else show(next);
-    showStatus();
+    showSaving(draftInHand());
     await confirmOpened();
   } else {
     const fetched = await fetchNext({});
@@ -148,19 +122,12 @@ function showProgress() {
   find("#previous", HTMLButtonElement).disabled = !previous();
 }
 
-/** @param {Failure | undefined} failure */
-function sayUnsent(failure) {
-  if (!failure) return;
-  const kept = failure.kind === "offline" ? " Your marks are kept; try again in a moment." : "";
-  say(new Failure(failure.kind, `Not sent. ${failure.message}${kept}`));
-}
-
 async function submit() {
   const { editor, questions } = desk;
   if (performance.now() - shownAt < SETTLE_MS) return;
   editor.finish();
-  // An outline that has only just been drawn may yet give a missing point.
-  if (editor.missing.length && !desk.evaluation) await desk.evaluate();
+  // The last mark may yet fail a check or, if it is an outline, give a missing point.
+  if (!desk.evaluation) await desk.evaluate();
   if (editor.missing.length) {
     editor.select(editor.missing[0].key);
     const labels = editor.missing.map(({ label }) => label);
@@ -170,21 +137,16 @@ async function submit() {
     );
   }
   if (!questions.reportValidity()) return;
-  /** @type {(warnings: Warning[]) => Promise<Failure | undefined>} */
-  const send = async (warnings) => {
-    if (warnings.length && !(await confirmWarnings(warnings))) return;
-    const { accepted: _, ...work } = desk.work;
-    const confirmed = warnings.map(({ key }) => key);
-    const body = { ...work, confirmed, revision: turn.revision };
-    return finish("submit", body, Boolean(desk.evaluation));
-  };
-  const failure = await send(desk.evaluation?.warnings ?? []);
-  sayUnsent(failure?.kind === "unconfirmed" ? await send(failure.warnings) : failure);
+  const { warnings = [] } = desk.evaluation ?? {};
+  if (warnings.length && !(await confirmWarnings(warnings))) return;
+  const { accepted: _, ...work } = desk.work;
+  const confirmed = warnings.map(({ key }) => key);
+  return finish("submit", { ...work, confirmed, revision: turn.revision });
 }
 
 async function skipOrFlag() {
   const { choice, reason } = await askForReason(desk.work.flag);
-  if (choice === "skip") return sayUnsent(await finish("skip", { reason }, true));
+  if (choice === "skip") return finish("skip", { reason });
   if (choice) desk.flag(choice === "flag" ? reason : "");
   desk.record();
 }
@@ -231,7 +193,7 @@ find("#questions", HTMLElement).addEventListener("keydown", (event) => {
   event.preventDefault();
   find("#submit", HTMLElement).click();
 });
-desk.addEventListener("status", showStatus);
+desk.addEventListener("status", () => showSaving(draftInHand()));
 desk.editor.addEventListener("change", () => desk.draft?.failure || say());
 
 const { example, protocol } = page;

@@ -6,14 +6,12 @@ const csrfToken = find("meta[name=csrf-token]", HTMLMetaElement).content;
 /** Why a request came to nothing. */
 export class Failure extends Error {
   /**
-   * @param {"offline" | "signed out" | "gone" | "outdated" | "unconfirmed" | "refused"} kind
+   * @param {"offline" | "signed out" | "gone" | "outdated" | "refused"} kind
    * @param {string} message
-   * @param {import("./types.js").Warning[]} warnings
    */
-  constructor(kind, message, warnings = []) {
+  constructor(kind, message) {
     super(message);
     this.kind = kind;
-    this.warnings = warnings;
   }
 }
 
@@ -41,8 +39,8 @@ export async function post(url, body = {}) {
     }
     if (reply.status === 404) return new Failure("gone", "This case is no longer open to you.");
     if (reply.status >= 500) return offline;
-    const { kind, message, warnings } = await reply.json();
-    return new Failure(kind, message, warnings);
+    const { kind, message } = await reply.json();
+    return new Failure(kind, message);
   } catch {
     return offline;
   }

@@ -95,13 +95,15 @@ export class EditorTool {
   drag(from, reach) {
     const waiting = this.#waiting;
     const start = this.#view.toImage(from);
-    // A cortex often begins at a landmark, so drawing comes before moving.
-    if (waiting && waiting.kind !== "point" && this.#view.contains(start)) {
+    const handle = this.#handleAt(from, reach);
+    const held = this.editor.inputs.find(({ key }) => key === handle?.key);
+    // Outlines touch one another, so drawing comes before moving a vertex, though not a point.
+    const corrects = held?.kind === "point" && !this.editor.state.drawing;
+    if (waiting && waiting.kind !== "point" && !corrects && this.#view.contains(start)) {
       if (waiting.kind === "circle") return this.#sizeCircle(waiting.key, start, 0, true);
       if (waiting.vertices === 2 && !this.editor.state.drawing) return this.#rule(waiting, start);
       if (!waiting.vertices) return this.#draw(waiting, start, reach);
     }
-    const handle = this.#handleAt(from, reach);
     if (handle) return this.#moveHandle(handle, start);
     const circle = this.#rimAt(from, reach);
     if (circle) {

@@ -45,7 +45,9 @@ export class InputList {
     const words = html("div", { class: "input-words", "aria-live": "polite" });
     words.append(this.#title, this.#definition, this.#hint);
     host.classList.add("input-list");
-    host.append(words, this.picture, actions, this.#list);
+    const title = "Next landmark, zoomed in (N)";
+    const next = button({ class: "input-next", title }, () => editor.step(1), "Next ›");
+    host.append(words, next, this.picture, actions, this.#list);
     editor.viewer.keepFocus(host);
     for (const event of ["change", "select"]) editor.addEventListener(event, () => this.#update());
     this.#update();
@@ -56,7 +58,7 @@ export class InputList {
     const { inputs, current, subject } = editor;
     if (inputs !== this.#listed) {
       this.#listed = inputs;
-      const choose = (/** @type {string} */ key) => () => editor.select(key);
+      const choose = (/** @type {string} */ key) => () => this.#choose(key);
       this.#list.replaceChildren(
         ...inputs.map(({ key }) => html("li", {}, button({}, choose(key)))),
       );
@@ -81,6 +83,18 @@ export class InputList {
     this.clear.disabled = !subject || !editor.state.marks.has(subject.key);
   }
 
+  /** Select an input, and pan to it if none of it can be seen. @param {string} key */
+  #choose(key) {
+    const { viewer } = this.editor;
+    this.editor.select(key);
+    const points = this.editor.markOf(key)?.points ?? [];
+    const { width, height } = viewer.view;
+    const onScreen = viewer.view.allToScreen(points);
+    if (!points.length || onScreen.some(([x, y]) => x > 0 && y > 0 && x < width && y < height))
+      return;
+    viewer.move((view) => Object.assign(view, { centre: points[0] }));
+  }
+
   /** @param {Input} input */
   #describe({ key, kind, label, definition = "", vertices }) {
     const placed = this.editor.markOf(key)?.points.length && !this.editor.state.drawing;
@@ -96,9 +110,9 @@ export class InputList {
     }
     if (!unseen) return ["All placed", "", "Drag a mark to correct it."];
     return [
-      `${unseen} ${unseen === 1 ? "suggestion" : "suggestions"} to check`,
+      `${unseen} to check`,
       "",
-      "N steps through them, least certain first. Drag any that is wrong.",
+      "N steps through the suggestions, least certain first. Drag any that is wrong.",
     ];
   }
 

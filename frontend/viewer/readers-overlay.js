@@ -6,8 +6,11 @@ import { markShapes, pointShape, SYMBOLS } from "./shapes.js";
 
 /** @typedef {{label: string, marks: Marks, colour?: string}} Reader */
 
-/** Okabe and Ito's palette, less its black. Seven colours and six symbols tell 42 readers apart. */
-const COLOURS = ["#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#f0e442", "#d55e00", "#0072b2"];
+/**
+ * Okabe and Ito's palette without its black, and with its blues last, since the editor's marks are
+ * blue. Seven colours and six symbols tell 42 readers apart.
+ */
+const COLOURS = ["#e69f00", "#009e73", "#cc79a7", "#f0e442", "#d55e00", "#56b4e9", "#0072b2"];
 const NAMES = /** @type {(keyof typeof SYMBOLS)[]} */ (Object.keys(SYMBOLS));
 
 /** Several readers' marks, read-only, with a legend that hides and shows each reader. */

@@ -123,7 +123,6 @@ def test_no_gesture_saves_a_coordinate_that_is_not_on_the_film(room_with):
     room.press("Space")
     assert room.row("Spot").inner_text().endswith("optional"), "beside the film nothing is placed"
     room.click((20, 20))
-    room.press("Escape")
     zoom_at(room, room.at(20, 20), 1e-200)
     room.page.set_viewport_size({"width": 1, "height": 1})
     room.press("r", "+", "0")
