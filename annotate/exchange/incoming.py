@@ -1,5 +1,6 @@
 """Reading files against a study: what they hold, in the study's names, checked but not stored."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -293,7 +294,7 @@ class _Reader:
 
 
 def _checked(name: str, where: str, noun: str) -> str:
-    if not (name := " ".join(name.split())):
+    if not (name := " ".join(unicodedata.normalize("NFC", name).split())):
         option = "--reader" if noun == "reader" else "--as-model"
         raise InputError(
             f"{where}: does not name its {noun}. Give a name (on the command line, {option})."

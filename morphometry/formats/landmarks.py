@@ -43,7 +43,7 @@ def read_landmarks(source: Path | File) -> pd.DataFrame:
 def landmark_frame(table: Table) -> pd.DataFrame:
     table.require(*REQUIRED)
     frame = read_identity(table)
-    frame["landmark"] = table.labels("landmark", required=True)
+    frame["landmark"] = table.names("landmark", required=True)
     frame["visible"] = visible = table.choices("visible", _VISIBLE, "true") == "true"
     for axis in "xy":
         frame[axis] = table.numbers(axis).where(visible)

@@ -29,7 +29,7 @@ def read_measurements(source: Path | File, classes: Collection[str] = ()) -> pd.
 def measurement_frame(table: Table, classes: Collection[str] = ()) -> pd.DataFrame:
     table.require(*REQUIRED)
     frame = read_identity(table)
-    frame["measurement"] = keys = table.labels("measurement", required=True)
+    frame["measurement"] = keys = table.names("measurement", required=True)
     table.refuse(
         frame.duplicated(),
         "{measurement} is there twice for case {case} and the same reader. "

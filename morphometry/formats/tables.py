@@ -87,12 +87,19 @@ class Table:
             codes, raw = pd.factorize(self.cells[column].to_numpy())
         else:
             codes, raw = np.zeros(len(self), dtype=np.intp), np.array([""], dtype=object)
-        merged, texts = pd.factorize(np.array([self._clean(text) for text in raw], dtype=object))
-        values = pd.Series(pd.Categorical.from_codes(merged[codes], pd.Index(texts)), self.rows)
+        values = self._categorical([self._clean(text) for text in raw], codes)
         if required:
             self.require(column)
-            self.refuse(values == "", f"{quoted(self.headers[column])} is empty.")
+            cause = "is empty. Fill it in, or delete the row if it is a total or a note."
+            self.refuse(values == "", f"{quoted(self.headers[column])} {cause}")
         return values
+
+    def names(self, column: str, *, required: bool = False) -> "pd.Series[str]":
+        """The same as `labels`, but names that fold alike all get their commonest spelling."""
+        labels = self.labels(column, required=required)
+        commonest = {fold(name) or name: name for name in labels.value_counts().index[::-1]}
+        spelt = [commonest[fold(name) or name] for name in labels.cat.categories]
+        return self._categorical(spelt, labels.cat.codes.to_numpy())
 
     def choices(
         self, column: str, allowed: Collection[str] | Mapping[str, str], default: str = ""
@@ -102,11 +109,10 @@ class Table:
         spelt = {fold(spelling): value for spelling, value in meaning.items()} | {"": default}
         labels = self.labels(column)
         found = [spelt.get(fold(text)) for text in labels.cat.categories]
-        merged, values = pd.factorize(np.array(found, dtype=object))
-        codes = merged[labels.cat.codes.to_numpy()]
+        values = self._categorical(found, labels.cat.codes.to_numpy())
         options = ", ".join(dict.fromkeys(meaning.values()))
-        self.refuse(codes < 0, f"{column} is {{{column}}}, which is not one of: {options}.")
-        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(values)), self.rows)
+        self.refuse(values.isna(), f"{column} is {{{column}}}, which is not one of: {options}.")
+        return values
 
     def numbers(self, column: str, *, required: bool = False) -> "pd.Series[float]":
         """A column as finite floats, with NaN where a value, or the whole column, is absent."""
@@ -125,6 +131,13 @@ class Table:
         wrong = (values % 1 != 0) | ((values < minimum) & (values != default)) | (values >= 2**31)
         self.refuse(wrong, f"{column} is {{{column}}}, not a whole number from {minimum} up.")
         return values.astype("int64")
+
+    def _categorical(
+        self, texts: Sequence[str | None], codes: NDArray[np.intp]
+    ) -> "pd.Series[str]":
+        """Each row's `texts[code]`. The texts need not be distinct."""
+        merged, distinct = pd.factorize(np.array(texts, dtype=object))
+        return pd.Series(pd.Categorical.from_codes(merged[codes], pd.Index(distinct)), self.rows)
 
     def _clean(self, text: str) -> str:
         if text.isalnum() and text.isascii():

@@ -94,5 +94,5 @@ def test_unknown_names_are_matched_in_the_browser_and_the_result_exported(
 
     page.get_by_role("link", name="Export").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download Landmarks as CSV").click()
+        page.get_by_role("button", name="Download CSV: Landmarks").click()
     assert f"001,{manager.name},eminence,500.0,300.0" in download.value.path().read_text()

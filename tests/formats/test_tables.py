@@ -129,7 +129,7 @@ def test_two_sheets_with_the_same_columns_are_not_half_read():
 
 
 def test_vertices_follow_their_index_whatever_the_order_of_the_rows():
-    text = f"{HEADER},index\n1,a,edge,3,3,10\n1,b,edge,9,9,\n1,a,edge,1,1,1\n1,a,edge,2,2,2"
+    text = f"{HEADER},index\n1,a,edge,3,3,10\n1,b,edge,9,9,\n1,a,edge,1,1,1\n1,a,Edge,2,2,2"
     first, _ = landmarks.to_records(landmarks.read_landmarks(file(text)))
     assert first.marks == {"edge": {"points": [[1, 1], [2, 2], [3, 3]]}}
 
