@@ -129,7 +129,7 @@ def _values(table: Table, column: str, warnings: list[str]) -> list[str | float]
         return ["" if math.isnan(value) else value for value in table.numbers(column).tolist()]
     if numeric.sum() > len(numeric) / 2:
         cause = f"this is not a number, so all of {quoted(table.headers[column])} is kept as text."
-        warnings.append(str(table.error(int(numeric.index[numeric.argmin()]), cause)))
+        warnings.append(str(table.error(numeric.index[int(numeric.argmin())], cause)))
     # In a column of words, "none" is an answer.
     spellings = _SPELLINGS.get(column, {})
     blank = MISSING - {"none"}
