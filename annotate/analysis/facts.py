@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from django.db.models import Count
 
+from annotate import __version__
 from annotate.analysis.loading import Loader
 from annotate.cases.films import load_pixels
 from annotate.cases.models import Case
@@ -27,7 +28,7 @@ def facts_of(loader: Loader) -> Facts:
         assignment__round__in=study.rounds.filter(purpose=Round.Purpose.CONCORDANCE)
     )
     return Facts(
-        software="Fiducial",
+        software=f"Fiducial {__version__}",
         protocol=f"“{study.protocol.name}” (version {version.number})",
         flow=Flow(
             screened=study.cases.count(),

@@ -110,6 +110,7 @@ def _sheet_report(form: SheetForm) -> dict[str, object]:
         tolerances=[] if data["tolerance"] is None else [data["tolerance"]],
         thresholds=[] if data["threshold"] is None else [data["threshold"]],
         classes=data["classes"],
+        while_waiting=True,
     )
     rendition = draw("Agreement", sheet_sections(list(results.values()), notes))
     files = {"statistics.json": to_json({"measurements": results}), **rendition.files()}

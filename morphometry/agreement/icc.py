@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -196,12 +197,16 @@ def _f_interval(icc_at: Callable[[float], float], df1: float, df2: float) -> Int
 
 
 def _pivots(squares: Sequence[MeanSquare]) -> list[Floats]:
-    """Plausible expected mean squares. The seed is fixed, so that the same data give one answer."""
-    random = np.random.default_rng(0)
-    return [
-        s.value * s.df / random.chisquare(s.df, PIVOT_DRAWS) if s.df else np.zeros(PIVOT_DRAWS)
-        for s in squares
-    ]
+    """Plausible expected mean squares."""
+    return [square.value * _factors(square.df, seed) for seed, square in enumerate(squares)]
+
+
+@lru_cache(maxsize=32)
+def _factors(df: float, seed: int) -> Floats:
+    """Seeded, so that the same data give one answer; kept, since pairs of readers share them."""
+    if not df:
+        return np.zeros(PIVOT_DRAWS)
+    return df / np.random.default_rng(seed).chisquare(df, PIVOT_DRAWS)
 
 
 def _central(draws: Floats) -> Interval:

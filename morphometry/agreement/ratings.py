@@ -11,7 +11,7 @@ from morphometry.agreement.median import Floats
 from morphometry.errors import InputError
 
 MAX_READERS = 100
-MAX_CELLS = 50_000_000
+MAX_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Quantity:
     """What was measured."""
 
     label: str
+    """Empty where two different measurements are compared."""
     unit: str = ""
     decimals: int = 1
     tolerances: tuple[float, ...] = ()

@@ -93,7 +93,7 @@ def test_two_measurements_of_two_sources_can_be_compared():
     ]
     sides = (Side("A", "reach"), Side("m", "width"))
     [compared] = analyse(table_of(cases), comparisons=[sides]).comparisons
-    assert (compared.x, compared.y) == ("a: Reach", "m (model): Width")
+    assert (compared.x, compared.y) == ("a (Reach)", "m (model) (Width)")
     assert compared.icc.icc == pytest.approx(icc_of(values).icc)
     assert compared.thresholds[0].accuracy.sensitivity.total == (values[:, 0] > 50).sum()
     expected = stats.ttest_rel(seconds[:, 0], seconds[:, 1] / 2).pvalue

@@ -57,5 +57,10 @@ def test_the_page_names_the_row_of_a_bad_cell(reader, client_of):
     assert "t.csv, row 8" in upload(client_of(reader), CSV + "\nc9,1,two,3,4").text
 
 
+def test_the_page_sends_a_huge_panel_to_the_command(reader, client_of):
+    text = "case" + "".join(f",r{at}" for at in range(60)) + "\nc1" + ",1" * 60
+    assert "use the command" in upload(client_of(reader), text).text
+
+
 def test_the_page_needs_an_account(client, db):
     assert upload(client, CSV).status_code == 302

@@ -49,7 +49,7 @@ def test_the_reports_icc_is_pingouins(tmp_path):
     assert statistics["measurements"]["snb"]["inter"]["ci_general"] == pytest.approx(
         [0.07, 0.89], abs=0.01
     )
-    assert statistics["comparisons"][0]["x"] == "junior: SNA"
+    assert statistics["comparisons"][0]["x"] == "junior (SNA)"
     assert (tmp_path / "figures" / "01-summary-forest.svg").exists()
 
     with pytest.raises(CommandError, match="no variable"):

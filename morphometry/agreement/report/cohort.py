@@ -47,7 +47,7 @@ def subgroup_table(variable: str, groups: Mapping[str, Subgroup], quantity: Quan
     header += ["Bias (95% CI)", "Lower limit", "Upper limit"] * paired
     note = (
         "Exploratory. An ICC also falls where a group's cases are more alike, so compare the SEM. "
-        "Groups of fewer than three patients are joined in “Other”."
+        "A value that fewer than three patients have counts as “Other”."
     )
     if quantity.scale:
         header, note = ["Fleiss' kappa (95% CI)"], "Exploratory."

@@ -5,8 +5,15 @@ from collections.abc import Iterator, Mapping
 from morphometry.agreement.report.document import Block, Cell, Plots, Table, Text
 from morphometry.agreement.report.facts import Facts
 from morphometry.agreement.report.pairs import Row
-from morphometry.agreement.report.study_plots import ellipses
-from morphometry.agreement.report.wording import cell, count_cell, number, percent, percent_cell
+from morphometry.agreement.report.study_plots import ellipses, errors_by_reader
+from morphometry.agreement.report.wording import (
+    cell,
+    count_cell,
+    counted,
+    number,
+    percent,
+    percent_cell,
+)
 from morphometry.agreement.scatter import RADII_MM, Distances
 from morphometry.agreement.study.analysis import Findings
 from morphometry.agreement.study.landmarks import Landmark, MeanOverlap
@@ -25,7 +32,8 @@ def landmark_sentence(findings: Findings) -> str:
     return (
         f"readers' points lay on average {number(overall.mean_radial_error)}{unit} from the "
         f"consensus{within} and {number(overall.between_readers)}{unit} from each other; "
-        f"the least certain was {worst.label} ({number(worst.mean_radial_error or 0)}{unit})."
+        f"the least certain was {worst.label}, at {number(worst.mean_radial_error or 0)}{unit} "
+        f"({counted(len(overall.by_reader), 'reader')}, {counted(overall.cases, 'case')})."
     )
 
 
@@ -38,6 +46,8 @@ def landmark_blocks(findings: Findings, facts: Facts) -> Iterator[Block]:
         if len(chosen) > 1 and findings.all_points.points and findings.all_points.unit == unit:
             chosen.append(findings.all_points)
         yield _error_table(chosen, unit)
+        if len(findings.readers) > 2:
+            yield Plots([errors_by_reader(chosen, findings.readers)])
         overlaps = {each.label: each.overlap for each in chosen if each.overlap}
         if overlaps:
             yield overlap_table("Outlines, between readers", overlaps, unit)

@@ -1,8 +1,10 @@
 """What a report says of models, and of assisted reading."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from morphometry.agreement.equivalence import MARGIN, Equivalence
+from morphometry.agreement.ratings import Quantity
 from morphometry.agreement.report.document import Block, Plots, Table, Text
 from morphometry.agreement.report.facts import ModelFacts
 from morphometry.agreement.report.marks import distance_cells, distance_header, overlap_table
@@ -26,30 +28,40 @@ from morphometry.agreement.study.assistance import Assistance
 from morphometry.agreement.study.models import ModelScore
 
 _VERDICTS = {
-    "interchangeable": "it is interchangeable with a reader for",
-    "not interchangeable": "it is not interchangeable with a reader for",
-    "inconclusive": "the data cannot tell whether it could replace a reader for",
+    "interchangeable": "It is interchangeable with a reader for",
+    "not interchangeable": "It is not interchangeable with a reader for",
+    "inconclusive": "The data cannot tell whether it could replace a reader for",
 }
+
+
+class _Test(NamedTuple):
+    quantity: Quantity
+    result: Equivalence
+
+    @property
+    def label(self) -> str:
+        return titled(self.quantity.label, self.quantity)
+
+    @property
+    def decimals(self) -> int:
+        return self.quantity.decimals + 1
 
 
 def model_sentence(score: ModelScore) -> str:
     if not score.cases:
-        return "not scored: no case that it has not learned from has its marks and a blind reading."
-    text = f"scored on {counted(score.cases, 'case')}"
+        return "It is not scored: no case that is new to it has both its marks and a blind reading."
+    parts = [f"It was scored on {counted(score.cases, 'case')}."]
     if (points := score.all_points) and points.mean_radial_error is not None:
-        text += (
-            f", its points lay {number(points.mean_radial_error)} {points.unit} from the consensus"
-        )
-    verdicts = [
-        f"{words} {listed(names)}"
-        for verdict, words in _VERDICTS.items()
-        if (names := [label for label, each in _tests(score) if each.verdict == verdict])
-    ]
-    return "; ".join([text, *verdicts]) + "."
+        error = f"{number(points.mean_radial_error)} {points.unit}"
+        parts.append(f"Its points lay on average {error} from the consensus.")
+    for verdict, words in _VERDICTS.items():
+        if names := [t.quantity.label for t in _tests(score) if t.result.verdict == verdict]:
+            parts.append(f"{words} {listed(names)}.")
+    return " ".join(parts)
 
 
 def model_blocks(score: ModelScore, facts: ModelFacts) -> Iterator[Block]:
-    yield Text(f"{facts.description} It was {model_sentence(score)}")
+    yield Text(f"{facts.description} {model_sentence(score)}")
     if facts.unscored:
         left_out = counted(facts.unscored, "case")
         yield Text(f"Left out, because the model learned from their patients: {left_out}.", "note")
@@ -131,25 +143,24 @@ def assistance_blocks(assistance: Assistance) -> Iterator[Block]:
         yield Table("Randomised cases", [*header, "Assisted minus blind (95% CI)", "p"], rows)
 
 
-def _tests(score: ModelScore) -> list[tuple[str, Equivalence]]:
+def _tests(score: ModelScore) -> list[_Test]:
     tests = [
-        (each.consensus.ratings.quantity, each.equivalence) for each in score.measurements.values()
+        _Test(each.consensus.ratings.quantity, each.equivalence)
+        for each in score.measurements.values()
+        if each.equivalence
     ]
-    found = [(titled(quantity.label, quantity), test) for quantity, test in tests if test]
     if (points := score.all_points) and points.equivalence:
-        found.append((f"the points ({points.unit})", points.equivalence))
-    return found
+        tests.append(_Test(Quantity("Landmarks", points.unit), points.equivalence))
+    return tests
 
 
-def _equivalence_table(tests: list[tuple[str, Equivalence]]) -> Table:
-    rows: list[Row] = [
-        [
-            *(label, count_cell(each.cases), cell(each.rms_model), cell(each.rms_readers)),
-            cell(each.index.value, 2, each.index.ci, each.reason),
-            each.verdict or "–",
-        ]
-        for label, each in tests
-    ]
+def _equivalence_table(tests: list[_Test]) -> Table:
+    rows: list[Row] = []
+    for test in tests:
+        each = test.result
+        sizes = (cell(rms, test.decimals) for rms in (each.rms_model, each.rms_readers))
+        index = cell(each.index.value, 2 * test.decimals - 2 or 1, each.index.ci, each.reason)
+        rows.append([test.label, count_cell(each.cases), *sizes, index, each.verdict or "–"])
     header = ["Measurement", "Cases", "RMS, model to reader", "RMS, reader to reader"]
     note = (
         "The index is the difference of the two mean squares: at zero or below, the model agrees "
@@ -159,12 +170,13 @@ def _equivalence_table(tests: list[tuple[str, Equivalence]]) -> Table:
     return Table("Individual equivalence", [*header, "Index (95% CI)", "Verdict"], rows, note)
 
 
-def _left_out(tests: list[tuple[str, Equivalence]]) -> list[Row]:
+def _left_out(tests: list[_Test]) -> list[Row]:
     return [
         [
-            *(label, own.reader, count_cell(own.cases), cell(own.reader_error)),
-            *(cell(own.model_error), estimate_cell(own.difference)),
+            *(test.label, own.reader, count_cell(own.cases)),
+            *(cell(error, test.decimals) for error in (own.reader_error, own.model_error)),
+            estimate_cell(own.difference, test.decimals),
         ]
-        for label, each in tests
-        for own in each.left_out
+        for test in tests
+        for own in test.result.left_out
     ]

@@ -17,7 +17,6 @@ from morphometry.agreement.report.wording import (
     p_value,
     percent,
     share_cell,
-    span,
     titled,
     with_interval,
 )
@@ -151,8 +150,6 @@ def _figures(pair: Comparison) -> Iterator[Row]:
     assert close
     decimals = quantity.decimals + 1
     yield ["ICC, two-way random, absolute agreement, single rater", icc_cell(pair.icc)]
-    if general := pair.icc.ci_general:
-        yield ["Its interval for readers in general", Cell(span(general), ci=general)]
     for name, value, ci in (
         ("Bias: the signed mean difference", limits.bias, limits.bias_ci),
         ("SD of the differences", limits.sd, None),

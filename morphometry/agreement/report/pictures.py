@@ -92,6 +92,7 @@ def _spots(dots: Dots) -> list[Spot]:
 
 
 def short(text: str, length: int = 26) -> str:
-    """A user's text, made to fit a label."""
+    """A user's text, made to fit a label. The end stays, since it is what tells names apart."""
     text = "".join(filter(str.isprintable, text))
-    return text if len(text) <= length else f"{text[: length - 1]}…"
+    tail = length // 3
+    return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"

@@ -16,7 +16,7 @@ from morphometry.agreement.report.pictures import BLUE, INK, MUTED, ORANGE, shor
 from morphometry.agreement.report.wording import counted, number, titled
 
 _VECTOR_POINTS = 1500
-_LINE_LABELS = (0.7, 0.15, 0.75, 0.55)
+_LINE_LABELS = (0.8, 0.15, 0.75, 0.55)
 
 
 def pair_plots(pair: Comparison) -> list[Plot]:
@@ -30,7 +30,8 @@ def pair_plots(pair: Comparison) -> list[Plot]:
 
     def differences(axes: Axes) -> Dots:
         axes.set_xlabel(titled("Mean of the two", quantity))
-        axes.set_ylabel(titled(f"{short(pair.x, 22)} − {short(pair.y, 22)}", quantity))
+        joint = " − " if len(pair.x + pair.y) < 38 else "\n− "
+        axes.set_ylabel(titled(joint.join(short(name, 40) for name in (pair.x, pair.y)), quantity))
         _limits(axes, lines, quantity)
         return _cloud(axes, (x + y) / 2, x - y, ratings.cases, np.abs(x - y))
 
@@ -39,11 +40,12 @@ def pair_plots(pair: Comparison) -> list[Plot]:
         axes.set_ylabel(titled(short(pair.y, 45), quantity))
         return _identity(axes, *ratings.first.T, ratings.cases, quantity)
 
+    subject = f"{quantity.label}: " if quantity.label else ""
     repeats = limits.repeatability_x is not None or limits.repeatability_y is not None
     return [
         Plot(
             "bland-altman",
-            f"Bland–Altman plot of {quantity.label}: {pair.x} minus {pair.y}, in "
+            f"Bland–Altman plot of {subject}{pair.x} minus {pair.y}, in "
             f"{counted(pair.cases, 'case')}. Lines are the bias and the 95% limits of agreement; "
             "bands are their 95% intervals."
             + (" Points are means of repeats; the limits are for single readings." * repeats),
@@ -52,7 +54,7 @@ def pair_plots(pair: Comparison) -> list[Plot]:
         ),
         Plot(
             "scatter",
-            f"{quantity.label}: {pair.y} against {pair.x}, with the line of perfect agreement.",
+            f"Scatter of {subject}{pair.y} against {pair.x}, with the line of perfect agreement.",
             against,
         ),
     ]
@@ -119,27 +121,41 @@ def reader_matrix(result: Agreement) -> Plot:
     for pair in result.pairs:
         value = pair.classes.kappa.value if pair.classes else pair.icc.icc
         grid[readers.index(pair.y), readers.index(pair.x)] = np.nan if value is None else value
-    grid = grid[1:, :-1]
 
     def draw(axes: Axes) -> None:
-        edges = np.arange(size) - 0.5
-        shown = np.ma.masked_invalid(grid)
-        axes.pcolormesh(edges, edges, shown, cmap="Blues", vmin=0, vmax=1.15, ec="white", lw=0.5)
-        font = min(8.5, 110 / size)
-        names = [short(name, 14) for name in readers]
-        axes.set_xticks(range(size - 1), names[:-1], rotation=40, ha="right", fontsize=font)
-        axes.set_yticks(range(size - 1), names[1:], fontsize=font)
-        axes.invert_yaxis()
-        axes.spines[:].set_visible(False)
-        axes.tick_params(length=0)
-        for row, column in np.argwhere(~np.isnan(grid)).tolist() if size <= 14 else ():
-            value = float(grid[row, column])
-            style = {"fontsize": min(8.5, 72 / size), "color": "white" if value > 0.7 else INK}
-            axes.text(column, row, number(value), style, ha="center", va="center")
+        shade(axes, grid[1:, :-1], readers[1:], readers[:-1], darkest=1, room=(3.2, 2.6))
 
     measure = "Cohen's kappa" if is_class else "ICC"
     caption = f"{result.label}: the {measure} of every two readers; darker is closer."
-    return Plot("readers", caption, draw, margins=(1.0, 0.15, 0.15, 0.75))
+    return Plot("readers", caption, draw, margins=(1.05, 0.15, 0.15, 0.8))
+
+
+def shade(
+    axes: Axes,
+    grid: Floats,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    *,
+    darkest: float,
+    room: tuple[float, float],
+) -> None:
+    """A heat map in `room` inches, with its numbers where they fit."""
+    x, y = (np.arange(len(names) + 1) - 0.5 for names in (columns, rows))
+    shown = np.ma.masked_invalid(grid)
+    axes.pcolormesh(x, y, shown, cmap="Blues", vmin=0, vmax=1.15 * darkest, ec="white", lw=0.5)
+    width, height = 72 * room[0] / len(columns), 72 * room[1] / len(rows)
+    across = [short(name, 14) for name in columns]
+    down = [short(name, 14 if room[0] < 4 else 24) for name in rows]
+    axes.set_xticks(x[1:] - 0.5, across, rotation=40, ha="right", fontsize=min(8.5, width / 2))
+    axes.set_yticks(y[1:] - 0.5, down, fontsize=min(8.5, height * 0.8))
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    size = min(8.5, width / 3, height * 0.7)
+    for row, column in np.argwhere(~np.isnan(grid)).tolist() if size >= 5 else ():
+        value = float(grid[row, column])
+        style = {"fontsize": size, "color": "white" if value > 0.75 * darkest else INK}
+        axes.text(column, row, number(value), style, ha="center", va="center")
 
 
 def _cloud(axes: Axes, x: Floats, y: Floats, cases: Sequence[str], importance: Floats) -> Dots:

@@ -77,7 +77,7 @@ def measurement_blocks(
             plots += pair_plots(pair) if pair else panel_plots(result.ratings)
         if len(values) > 1:
             plots.append(histogram(values, quantity, what))
-    if result.pairs and not pair:
+    if len(result.pairs) > 3:
         plots.append(reader_matrix(result))
     if pair and not result.classes:
         yield Text(pair_sentence(pair))
@@ -203,7 +203,9 @@ def _panel_table(title: str, panels: list[PanelClasses]) -> Table:
     note = (
         "Of each reader's first reading. Shares are of pairs of readers; alpha is Krippendorff's."
     )
-    return Table(title, header, rows, note, sheet="Classes")
+    kept = [at for at in range(len(header)) if any(row[at] != cell(None) for row in rows)]
+    rows = [[row[at] for at in kept] for row in rows]
+    return Table(title, [header[at] for at in kept], rows, note, sheet="Classes")
 
 
 def _details(result: Agreement) -> Iterator[Table]:

@@ -20,7 +20,6 @@ from morphometry.agreement.report.wording import (
     count_cell,
     counted,
     listed,
-    percent,
     percent_cell,
     titled,
 )
@@ -30,6 +29,8 @@ from morphometry.agreement.study.analysis import (
     Statistics,
     StudyAgreement,
 )
+from morphometry.agreement.study.assistance import Assistance
+from morphometry.agreement.study.sources import model_label
 from morphometry.agreement.study.table import StudyTable
 
 SHORTEST_WASHOUT_DAYS = 7
@@ -47,20 +48,13 @@ def study_sections(table: StudyTable, stats: Statistics, facts: Facts) -> list[S
     ]
     sections += _findings(stats, facts, variable)
     for number, pair in enumerate(stats.comparisons, start=1):
-        title = f"Comparison {number}: {pair.ratings.quantity.label}"
+        title = f"Comparison {number}: {pair.ratings.quantity.label}".removesuffix(": ")
         sections.append(Section(title, list(_comparison(pair, variable))))
     for name, score in stats.models.items():
         blocks = model_blocks(score, facts.models.get(name, ModelFacts("")))
-        sections.append(Section(f"Model: {name}", list(blocks)))
+        sections.append(Section(model_label(name), list(blocks)))
     if stats.assisted and stats.assistance:
-        opening: list[Block] = [Text(ASSISTED_CAVEAT, "warning"), *_headlines(stats.assisted)]
-        sections.append(
-            Section("Assisted reading", [*opening, *assistance_blocks(stats.assistance)])
-        )
-        sections += [
-            replace(section, title=f"{section.title}, assisted", minor=True)
-            for section in _findings(stats.assisted, facts, variable)
-        ]
+        sections += _assisted(stats.assisted, stats.assistance, facts, variable)
     if stats.time:
         sections.append(Section("Time", list(_time(stats))))
     return [*sections, methods_section(stats, facts), checklist_section(stats, facts)]
@@ -72,7 +66,7 @@ def _summary(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[Blo
     for number, pair in enumerate(stats.comparisons, start=1):
         yield Text(pair_sentence(pair), lead=f"Comparison {number}:")
     for name, score in stats.models.items():
-        yield Text(model_sentence(score), lead=f"Model {name}:")
+        yield Text(model_sentence(score), lead=f"{model_label(name)}:")
     yield from (Text(warning, "warning") for warning in _warnings(table, stats, facts))
     if table.scaled.any():
         yield Text(scale_sentence(facts), "note")
@@ -106,7 +100,9 @@ def _warnings(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[st
     for result in stats.measurements.values():
         for doubt in doubts(result):
             labels[doubt].append(result.label)
-    yield from (f"For {listed(names)}, {doubt}." for doubt, names in labels.items())
+    measured = sum(result.cases > 0 for result in stats.measurements.values())
+    for doubt, names in labels.items():
+        yield f"For {'every measurement' if len(names) == measured > 2 else listed(names)}, {doubt}."
     if stats.readings and stats.cases < facts.planned_cases:
         yield f"Only {stats.cases:,} of the {facts.planned_cases:,} planned cases were read blind."
     for name, after in facts.unblinded.items():
@@ -127,6 +123,20 @@ def _warnings(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[st
                 f"In {counted(len(cases), 'case')} a reading meets the protocol's exclusion "
                 f"“{entry.label}”. They count here until they are excluded."
             )
+
+
+def _assisted(
+    findings: Findings, assistance: Assistance, facts: Facts, variable: str
+) -> Iterator[Section]:
+    blocks = list(assistance_blocks(assistance))
+    if findings.readings == findings.cases:
+        note = f"Each of {counted(findings.cases, 'case')} was read once with suggestions."
+        yield Section("Assisted reading", [Text(note), *blocks])
+        return
+    caveat = Text(ASSISTED_CAVEAT, "warning")
+    yield Section("Assisted reading", [caveat, *_headlines(findings), *blocks])
+    for section in _findings(findings, facts, variable):
+        yield replace(section, title=f"{section.title}, assisted", minor=True)
 
 
 def _findings(findings: Findings, facts: Facts, variable: str) -> Iterator[Section]:

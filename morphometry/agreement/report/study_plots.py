@@ -12,6 +12,7 @@ from morphometry.agreement.icc import Reliability
 from morphometry.agreement.median import Floats
 from morphometry.agreement.report.document import Plot
 from morphometry.agreement.report.pictures import BLUE, FAINT, INK, MUTED, ORANGE, short
+from morphometry.agreement.report.plots import shade
 from morphometry.agreement.report.wording import number, percent, span
 from morphometry.agreement.study.assistance import Pace
 from morphometry.agreement.study.attribution import Cause
@@ -133,6 +134,19 @@ def ellipses(example: Example, landmarks: Mapping[str, Landmark], film: Film | N
         (width + 3.4, height + 0.3),
         (1.7, 0.15, 1.7, 0.15),
     )
+
+
+def errors_by_reader(landmarks: Sequence[Landmark], readers: Sequence[str]) -> Plot:
+    errors = [{r: o.mean_radial_error for r, o in each.by_reader.items()} for each in landmarks]
+    grid = np.array([[row.get(reader, np.nan) for reader in readers] for row in errors])
+    room = (_WIDE - 1.9, 0.24 * len(landmarks))
+
+    def draw(axes: Axes) -> None:
+        labels = [each.label for each in landmarks]
+        shade(axes, grid, labels, readers, darkest=float(np.nanmax(grid)) or 1, room=room)
+
+    caption = f"Each reader's mean distance from the consensus ({landmarks[0].unit})."
+    return Plot("readers", caption, draw, (_WIDE, room[1] + 0.95), (1.7, 0.15, 0.2, 0.8))
 
 
 def _spread_out(levels: list[float], gap: float) -> list[float]:

@@ -43,6 +43,8 @@ def counted(count: int, noun: str) -> str:
 
 def listed(items: Iterable[str]) -> str:
     *first, last = [*items] or [""]
+    if first[1:] and any("," in item for item in (*first, last)):
+        return f"{'; '.join(first)}; and {last}"
     return f"{', '.join(first)} and {last}" if first else last
 
 

@@ -19,6 +19,8 @@ MAX_GROUPS = 12
 MAX_VARIABLES = 200
 OTHER, NOT_RECORDED = "Other", "Not recorded"
 
+# A case table's initials and a DICOM file's words must fall in one class.
+_INITIALS = {"sex": {"f": "female", "m": "male"}, "side": {"l": "left", "r": "right"}}
 _DESCRIBED = re.compile(
     r"(age|sex|side|species|breed|weight)([ _(]+(years?|y|months?|kg|lbs?)\)?)?"
 )
@@ -76,10 +78,12 @@ def groups_of(table: StudyTable, variable: str) -> dict[str, Booleans]:
 
 def _texts(metadata: Sequence[Mapping[str, object]], variable: str) -> list[str]:
     values = (each.get(variable) for each in metadata)
-    return [
+    texts = [
         f"{value:.15g}" if isinstance(value, float) else "" if value is None else str(value).strip()
         for value in values
     ]
+    words = _INITIALS.get(variable.lower(), {})
+    return [words.get(text.lower(), text) for text in texts]
 
 
 def _numbers(texts: list[str]) -> Floats | None:

@@ -28,10 +28,10 @@ def compare_sides(table: StudyTable, sources: dict[str, Source], x: Side, y: Sid
     names = [side.source for side in sides]
     quantity = first
     if entries[0] != entries[1]:
-        names = [f"{side.source}: {e.label}" for side, e in zip(sides, entries, strict=True)]
+        names = [f"{side.source} ({e.label})" for side, e in zip(sides, entries, strict=True)]
         quantity = replace(
             first,
-            label=f"{first.label} and {second.label}",
+            label="",
             tolerances=tuple(sorted({*first.tolerances, *second.tolerances})),
             cutoffs=tuple(dict.fromkeys((*first.cutoffs, *second.cutoffs))),
         )

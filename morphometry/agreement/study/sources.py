@@ -26,7 +26,7 @@ class Side(NamedTuple):
 
 
 def model_label(name: str) -> str:
-    return f"{name} (model)"
+    return name if "model" in name.casefold() else f"{name} (model)"
 
 
 def name_sources(
