@@ -71,7 +71,8 @@ class Exporter:
     def file_name(self) -> str:
         of = "" if self.content in ("readings", self.format_name) else f"-{self.content}"
         suffix = self.format.suffix if self.is_one_file else ".zip"
-        return f"{self.study.slug}-{self.format_name}{of}{suffix}"
+        name = "tables" if self.format_name == "xlsx" else self.format_name
+        return f"{self.study.slug}-{name}{of}{suffix}"
 
     def notes(self) -> list[str]:
         """What the export leaves out."""
@@ -95,7 +96,7 @@ class Exporter:
         if self.images:
             yield from self._images()
         if not self.is_one_file:
-            yield Entry("NOTES.txt", ["".join(f"{note}\n" for note in self.notes()).encode()])
+            yield Entry("NOTES.md", ["".join(f"- {note}\n" for note in self.notes()).encode()])
 
     @cached_property
     def selection(self) -> Selection:

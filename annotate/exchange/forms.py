@@ -31,13 +31,13 @@ class _AuthorForm(forms.Form):
         label="Reader's name",
         required=False,
         max_length=MAX_NAME_LENGTH,
-        help_text="Only if the files have one reader, and do not name them or name them otherwise.",
+        help_text="Only to name, or rename, the one reader of these files.",
     )
     as_model = forms.CharField(
         label="Model's name",
         required=False,
         max_length=MAX_NAME_LENGTH,
-        help_text="Only if these are a model's results. They are compared with the readers, and never counted among them.",
+        help_text="Only for a model's results, which never count as a reader's.",
     )
 
 
@@ -64,7 +64,7 @@ class MatchForm(_AuthorForm):
 
     def __init__(self, upload: Upload, data: Any = None) -> None:
         super().__init__(data, initial=upload.options)
-        self.study = upload.study
+        self.study, self.conflicts = upload.study, upload.preview.get("conflicts")
         chosen = upload.options.get("matches", {})
         unknown = {
             (entry["kind"], entry["name"]): entry for entry in upload.preview.get("unknown", [])
@@ -109,6 +109,11 @@ class MatchForm(_AuthorForm):
             initial=_LEAVE_OUT if chosen == SKIP else initial,
         )
 
+    def clean_replace(self) -> bool:
+        if self.conflicts and "import" in self.data and not self.cleaned_data["replace"]:
+            raise forms.ValidationError("Tick this to import, or change the files.")
+        return bool(self.cleaned_data["replace"])
+
     def groups(self) -> dict[str, list[forms.BoundField]]:
         """The matching fields, by the kind of name."""
         groups = defaultdict(list)
@@ -151,7 +156,7 @@ class ReleaseForm(forms.Form):
         required=False,
         max_length=5000,
         widget=forms.Textarea({"rows": 3}),
-        help_text="For the datasheet: why and where the films were collected, consent and ethics approval, who read them, and how to cite them.",
+        help_text="For the datasheet: origin, consent, ethics approval, readers, and how to cite.",
     )
     licence = forms.CharField(
         required=False, max_length=200, help_text="A name or an address, such as CC-BY-4.0."

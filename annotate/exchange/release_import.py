@@ -107,15 +107,15 @@ def check_release(
 def import_release(
     *, study: Study, archive: Archive, actor: Member | None, progress: Progress = silent
 ) -> Summary:
-    """Fill a study that has no other cases. After an interruption, a second run finishes the job."""
+    """Fill a study that has no other cases. A second run finishes an interrupted one."""
     study.require_unlocked()
     progress(0, "Verifying the checksums")
     cases, incoming = check_release(archive, study.protocol)
     manifest = archive.manifest()
     if others := set(study.cases.values_list("name", flat=True)) - {case.case for case in cases}:
         raise InputError(
-            f"{archive.name}: is a release, and the study has {len(others):,} cases that are not in "
-            "it. Import it as a study of its own (on the command line, import_release)."
+            f"{archive.name}: is a release, and the study has {len(others):,} cases that are not "
+            "in it. Import it as a study of its own (on the command line, import_release)."
         )
     # Once a release is in, its study's calibrations and rounds are its manager's to change.
     described = study.imports.filter(published_at__isnull=False).exists()
@@ -189,7 +189,7 @@ def _scale(case: ReleasedCase) -> dict[str, Any]:
 def _add_images(
     study: Study, archive: Archive, cases: list[ReleasedCase], progress: Progress
 ) -> set[str]:
-    """Make the cases in their order, on which seeded statistics depend; name those given an image."""
+    """Make the cases in order, which seeded statistics depend on; name those given an image."""
     filled = set()
     present = dict(study.cases.values_list("name", "width"))
     for batch in batches([case for case in cases if case.case not in present]):

@@ -4,7 +4,7 @@ Its index is the row number in the file. Text columns are categorical; `x` and `
 `visible` is false; `index` is -1 where it was not given; `radius` and `uncertainty` may be NaN.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import get_args
@@ -15,7 +15,7 @@ import pandas as pd
 from morphometry.formats.files import File
 from morphometry.formats.identity import ALIASES, IDENTITY, read_identity
 from morphometry.formats.records import Record
-from morphometry.formats.rows import LANDMARK_COLUMNS, landmark_rows
+from morphometry.formats.rows import LANDMARK_COLUMNS
 from morphometry.formats.tables import Table, read_table
 from morphometry.marks import Mark, Origin
 
@@ -120,13 +120,3 @@ def to_records(frame: pd.DataFrame, name: str = "") -> Iterator[Record]:
             if uncertainty >= 0:
                 made["uncertainty"] = uncertainty
         yield record
-
-
-def from_records(records: Iterable[Record]) -> pd.DataFrame:
-    """The landmark table of some records, its rows numbered as they would be in a file."""
-    rows = [row for record in records for row in landmark_rows(record)]
-    frame = pd.DataFrame(rows, pd.RangeIndex(2, len(rows) + 2), list(LANDMARK_COLUMNS))
-    numbers = dict.fromkeys(("x", "y", "index", "radius", "uncertainty"), "float64")
-    labels = dict.fromkeys(("case", "reader", "landmark", "mode", "origin", "source"), "category")
-    frame = frame.astype(numbers | labels | {"round": "int64", "visible": "bool"})
-    return frame.assign(index=frame["index"].fillna(-1).astype("int64"))

@@ -59,7 +59,7 @@ def test_an_analysts_files_are_not_named_after_cases_and_hold_no_images(study, c
     archive = zipfile.ZipFile(
         io.BytesIO(client.post(url("export", study), {"format": "labelme"}).getvalue())
     )
-    assert archive.namelist() == [f"a/{case}.json", "NOTES.txt"]
+    assert archive.namelist() == [f"a/{case}.json", "NOTES.md"]
     assert b"patient-name" not in archive.read(f"a/{case}.json")
     refused = client.post(url("export", study), {"format": "coco", "images": "on"}, follow=True)
     assert b"Only a manager can export images" in refused.content

@@ -98,7 +98,7 @@ def test_images_go_where_the_format_expects_them_unless_they_may_show_text(study
     archive = zipfile.ZipFile(io.BytesIO(exported(study, "yolo", images=True)))
     assert {"images/val/clean.png", "labels/val/clean.txt"} < set(archive.namelist())
     assert "images/val/marked.png" not in archive.namelist()
-    assert b"identifying text are left out (1)" in archive.read("NOTES.txt")
+    assert b"identifying text are left out (1)" in archive.read("NOTES.md")
     assert Image.open(archive.open("images/val/clean.png")).getpixel((0, 0)) in (127, 128)
 
 

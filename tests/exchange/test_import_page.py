@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from annotate.exchange.models import Upload
 from annotate.reading.models import Reading
 from annotate.site.storage import stored_files
-from tests.exchange.bringing import table
+from tests.exchange.bringing import bring, table
 from tests.factories import make_case, make_member, make_study, run_jobs
 
 
@@ -52,6 +52,16 @@ def test_a_choice_that_was_not_previewed_is_not_imported(address, manager, clien
     run_jobs()
     assert b"suggestion by net" in client.get(preview).content
     assert not Upload.objects.get().imported
+
+
+def test_differing_readings_are_replaced_only_with_a_tick(study, address, manager, client_of):
+    bring(study, table())
+    client = client_of(manager)
+    preview = upload(client, address, table(shift=2)).url
+    assert b"Tick this to import" in client.post(preview, {"import": ""}).content
+    client.post(preview, {"import": "", "replace": "on"})
+    run_jobs()
+    assert Reading.objects.live().get().revision == 2
 
 
 def test_a_bad_file_shows_its_row_as_text(address, manager, client_of):

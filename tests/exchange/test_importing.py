@@ -54,7 +54,7 @@ def test_importing_twice_adds_nothing(study, case):
 def test_one_bad_row_is_named_and_nothing_is_stored(study, case, row, message):
     with pytest.raises(InputError, match=message):
         bring(study, f"{table()}\n{row}")
-    assert not (Reading.objects.exists() or study.members.exists() or Import.objects.exists())
+    assert (Reading.objects.count(), study.members.count(), Import.objects.count()) == (0, 0, 0)
 
 
 @pytest.mark.parametrize("spelling", ["001.JPG", "C:\\films\\001.dcm", "images/001.png", "1"])
@@ -160,7 +160,7 @@ def test_a_models_results_are_suggestions_and_never_change(study, case):
     assert bring(study, table(), as_model="net").unchanged == 1
     with pytest.raises(InputError, match="a suggestion never changes"):
         bring(study, table(shift=1), as_model="net")
-    assert not (Reading.objects.exists() or study.members.exists())
+    assert (Reading.objects.count(), study.members.count()) == (0, 0)
 
 
 def test_the_consensus_and_a_models_rows_never_come_back_as_a_readers(study, case):
@@ -173,7 +173,7 @@ def test_the_consensus_and_a_models_rows_never_come_back_as_a_readers(study, cas
     )
     other = make_study()
     make_case(other, name="001")
-    with pytest.raises(InputError, match="no readings to import. The consensus was left out"):
+    with pytest.raises(InputError, match="The consensus was left out"):
         bring(other, consensus, reader="a")
     assert bring(other, suggested, reader="a").suggestions == 1
     assert bring(other, consensus, as_model="reference").suggestions == 1

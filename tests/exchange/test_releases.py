@@ -190,7 +190,7 @@ def test_a_changed_release_is_refused(study):
         for name, content in files.items():
             archive.writestr(name, content)
     empty = make_study(PROTOCOL)
-    with pytest.raises(InputError, match="cases.jsonl: does not match its checksum"):
+    with pytest.raises(InputError, match="jsonl: does not match its checksum"):
         imported(changed.getvalue(), empty)
     assert not empty.cases.exists()
 

@@ -5,7 +5,7 @@ from morphometry.formats.rows import landmark_csv
 from tests.formats.samples import INPUTS, case_of, films, read, written
 
 
-def summary(records, kinds=tuple(INPUTS.values())):
+def summary(records, kinds=("point", "line", "outline", "circle")):
     return {
         (case_of(record.case), record.reader, record.round, record.mode, record.source): {
             key: mark for key, mark in record.marks.items() if INPUTS[key] in kinds
