@@ -1,5 +1,6 @@
 from typing import Any
 
+from allauth.account.forms import LoginForm
 from allauth.account.models import EmailAddress
 from django import forms
 from django.conf import settings
@@ -7,6 +8,15 @@ from django.contrib.auth.forms import UserCreationForm
 from django.db import transaction
 
 from annotate.accounts.models import User
+
+
+class SignInForm(LoginForm):  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["login"].widget.attrs.update(autofocus=True, placeholder="")
+        self.fields["password"].widget.attrs.update(placeholder="")
+        # Its link would take the Tab between the two fields.
+        self.fields["password"].help_text = ""
 
 
 class SignUpForm(UserCreationForm[User]):

@@ -14,13 +14,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
 from annotate.accounts.first import first_account_path, is_first_account_token
-from annotate.accounts.forms import SignUpForm
+from annotate.accounts.forms import SignInForm, SignUpForm
 from annotate.accounts.models import User
 from annotate.accounts.recovery import password_reset_path, turn_off_two_factor
 from annotate.accounts.signup import sign_in
 from annotate.studies.creation import adopt_studies
 
-login = LoginView.as_view(extra_context={"awaits_first_account": first_account_path})
+login = LoginView.as_view(
+    form_class=SignInForm, extra_context={"awaits_first_account": first_account_path}
+)
 
 
 @login_not_required
