@@ -51,7 +51,7 @@ def remove_example(*, study: Study, actor: Member | None) -> None:
 
 def example_json(study: Study) -> Json | None:
     example = _shown(study)
-    return example and {"film": _film(study, example.case), "marks": example.marks}
+    return {"film": _film(study, example.case), "marks": example.marks} if example else None
 
 
 @study_view(Role.MANAGER)

@@ -17,6 +17,7 @@ from morphometry.marks import Answers, Mark, Marks, Origin
 from morphometry.protocols import (
     Evaluation,
     evaluate,
+    failed_checks,
     require_complete,
     validate_answers,
     validate_marks,
@@ -70,10 +71,10 @@ def submit_reading(
     require_complete(study.protocol, marks, answers, asked=asked_keys(assignment))
     if not marks and not answers:
         raise InputError("Nothing has been placed. To pass over this case, skip it with a reason.")
-    if study.protocol.checks:
-        warnings = evaluate_for_reader(assignment, marks, answers)["warnings"]
-        if any(warning["key"] not in confirmed for warning in warnings):
-            raise UnconfirmedError(warnings)
+    blind, spacing = assignment.mode == Mode.BLIND, assignment.case.spacing_mm
+    warnings = failed_checks(study.protocol, marks, spacing, answers, blind=blind)
+    if any(warning["key"] not in confirmed for warning in warnings):
+        raise UnconfirmedError(warnings)
 
     with transaction.atomic():
         # This locks the assignment's row, so two submissions of one case take turns.

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from annotate.reading import endpoints, example, views
 
@@ -13,7 +13,7 @@ assignment_patterns = [
     path("submit", endpoints.submit, name="submit"),
     path("skip", endpoints.skip, name="skip"),
 ]
-study_patterns = [
+study_patterns: list[URLPattern | URLResolver] = [
     path("", views.room, name="room"),
     path("next", endpoints.next_to_read, name="next"),
     path("<uuid:token>/", include(assignment_patterns)),
