@@ -122,12 +122,13 @@ def _one_for_each_case(row: Model, where: str = "id > 0", **expressions: str) ->
     expressions["case_id"] = "id"
     fields = [field for field in row._meta.concrete_fields if not field.primary_key]
     constants = [field for field in fields if field.column not in expressions]
-    columns = [*(str(field.column) for field in constants), *expressions]
+    names = [*(str(field.column) for field in constants), *expressions]
+    columns = ", ".join(map(connection.ops.quote_name, names))
     values = [f.get_db_prep_save(f.pre_save(row, add=True), connection) for f in constants]
     selection = f"{', '.join(expressions.values())} FROM cases_case WHERE {where}"
     with connection.cursor() as cursor:
         cursor.execute(
-            f"INSERT INTO {row._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
+            f"INSERT INTO {row._meta.db_table} ({columns})"
             f" SELECT {'%s, ' * len(values)}{selection.replace('%', '%%')}",
             values,
         )

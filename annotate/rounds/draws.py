@@ -7,7 +7,7 @@ from math import comb
 from typing import overload
 
 from django.db.models import F
-from django.db.models.expressions import Combinable
+from django.db.models.expressions import Combinable, CombinedExpression
 
 from annotate.rounds.models import Round
 
@@ -19,8 +19,8 @@ MAX_BASE_PANELS = 40
 @overload
 def draw(number: int, round_: Round, purpose: str) -> int: ...
 @overload
-def draw(number: Combinable, round_: Round, purpose: str) -> Combinable: ...
-def draw(number: int | Combinable, round_: Round, purpose: str) -> int | Combinable:
+def draw(number: Combinable, round_: Round, purpose: str) -> CombinedExpression: ...
+def draw(number: int | Combinable, round_: Round, purpose: str) -> int | CombinedExpression:
     """A uniform value below `PRIME` for a case's id: a random quadratic, as Carter and Wegman's."""
     scale, shift, offset = _coefficients(f"{round_.seed} {purpose}")
     mixed = (number * scale + shift) % PRIME
@@ -51,6 +51,6 @@ def panels(*, readers: int, size: int) -> list[frozenset[int]]:
     ]
 
 
-def panel_number(round_: Round, panel_count: int) -> Combinable:
+def panel_number(round_: Round, panel_count: int) -> CombinedExpression:
     """A case's panel. Each block of ids takes every panel once, starting from a random one."""
     return (F("pk") + draw(F("pk") / panel_count, round_, "panel")) % panel_count

@@ -36,7 +36,7 @@ class PlanForm(forms.Form):
     lowest_icc = _fraction("Lowest acceptable ICC", 0.6)
     power = _fraction("Power", 0.8)
 
-    def plan(self, **changes: int) -> Plan:
+    def plan(self, **changes: Any) -> Plan:
         return calculate_plan(**self.cleaned_data | changes)
 
 
@@ -101,7 +101,7 @@ class ReadingRoundForm(RoundForm):
         help_text="About 10 keeps an honest test set. 50 compares blind with assisted reading.",
     )
     repeats = forms.ModelChoiceField(
-        None,
+        Round.objects.none(),
         label="Repeat of",
         required=False,
         empty_label="No earlier round",
@@ -164,7 +164,9 @@ class ConcordanceRoundForm(RoundForm):
         " None of them counts in the results.",
     )
     reference = forms.ModelChoiceField(
-        None, label="Reference reader", help_text="The others are compared with this reader."
+        Member.objects.none(),
+        label="Reference reader",
+        help_text="The others are compared with this reader.",
     )
     criterion = forms.ChoiceField(label="Compare", required=False)
     tolerance = forms.FloatField(

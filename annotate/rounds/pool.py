@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from datetime import datetime, timedelta
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.expressions import Combinable
 from django.db.models.lookups import LessThan
 from django.utils import timezone
 
@@ -91,7 +92,7 @@ def _lines(round_: Round) -> tuple[datetime, datetime]:
 def _available(
     round_: Round, reader_id: int, abandonment_line: datetime, washout_line: datetime
 ) -> QuerySet[Case]:
-    rules: list[Q | Exists] = [_new_to(reader_id, round_, or_in=[State.RELEASED])]
+    rules: list[Q | Combinable] = [_new_to(reader_id, round_, or_in=[State.RELEASED])]
     if round_.readers_per_case:
         # The first rule follows from the second, but it is answered from an index alone.
         rules.append(~_fills(round_, _turns(state=State.SUBMITTED)))

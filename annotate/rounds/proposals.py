@@ -16,7 +16,8 @@ def find_exclusions(work: Work) -> dict[str, list[int]]:
 
     The consensus decides, and the current model fills in what readers were not asked to place.
     """
-    study, found = work.study, defaultdict(list)
+    study = work.study
+    found: dict[str, list[int]] = defaultdict(list)
     bring_up_to_date(study)
     case_ids = list(study.cases.included().readable().order_by("pk").values_list("pk", flat=True))
     for start in range(0, len(case_ids), CASES_PER_BATCH):

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from annotate.rounds.views import concordance, films, planning, progress, review, screening
 
@@ -19,7 +19,7 @@ round_patterns = [
     path("screening/find/", screening.find_exclusions, name="find_exclusions"),
     path("screening/exclude/", screening.exclude_proposed, name="exclude_proposed"),
 ]
-study_patterns = [
+study_patterns: list[URLPattern | URLResolver] = [
     path("rounds/", include(round_patterns)),
     path("progress/", progress.progress, name="progress"),
     path("progress/remind/", progress.remind, name="remind"),

@@ -7,7 +7,7 @@ from annotate.accounts.models import User
 from annotate.protocols.library import chosen_protocol, protocol_choices
 from annotate.studies import invitations, team
 from annotate.studies.creation import MAX_NAME_LENGTH
-from annotate.studies.models import Role, Study
+from annotate.studies.models import Member, Role, Study
 from morphometry.errors import InputError
 from morphometry.protocols import BUILTIN_NAMES, Protocol, decode_source, load_protocol
 from morphometry.protocols.library import MAX_FILE_BYTES
@@ -122,7 +122,7 @@ class InvitationForm(RolesForm):
         initial=invitations.DEFAULT_DAYS,
     )
     member = forms.ModelChoiceField(
-        None,
+        Member.objects.none(),
         label="Joins as",
         required=False,
         empty_label="A new member",
@@ -149,10 +149,10 @@ class ConfirmationForm(forms.Form):
 
     def __init__(self, *args: Any, words: str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.words = words
+        self.expected = words
         self.fields["words"].label = f"To confirm, type “{words}”"
 
     def clean_words(self) -> str:
-        if self.cleaned_data["words"].casefold() != self.words.casefold():
+        if self.cleaned_data["words"].casefold() != self.expected.casefold():
             raise forms.ValidationError("That does not match, so nothing was erased.")
-        return self.words
+        return self.expected
