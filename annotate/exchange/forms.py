@@ -21,7 +21,7 @@ class _ManyFilesInput(forms.FileInput):
 class _ManyFiles(forms.FileField):
     widget = _ManyFilesInput
 
-    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+    def clean(self, data: Any, initial: Any = None) -> "list[UploadedFile[bytes]]":
         clean_one = super().clean
         return [clean_one(file, initial) for file in data or [None]]
 

@@ -48,7 +48,7 @@ def preview_readings(
 ) -> Summary:
     """What `import_readings` would do, with the names that stand in its way. Stores nothing."""
     findings = read_files(study, files, options, progress)
-    return _summary(findings, make_plan(study, findings.incoming, progress))
+    return summarise(findings, make_plan(study, findings.incoming, progress))
 
 
 def import_readings(
@@ -65,7 +65,7 @@ def import_readings(
     if findings.unknown:
         raise _unknown_error(findings.unknown)
     plan = store_incoming(study, findings.incoming, options.replace, actor, progress)
-    return _summary(findings, plan)
+    return summarise(findings, plan)
 
 
 def store_incoming(
@@ -94,7 +94,7 @@ def store_incoming(
     return plan
 
 
-def _summary(findings: Findings, plan: Plan) -> Summary:
+def summarise(findings: Findings, plan: Plan) -> Summary:
     return Summary(
         readings=plan.counts["readings"],
         revised=plan.counts["revised"],

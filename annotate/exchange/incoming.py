@@ -166,7 +166,7 @@ class _Reader:
         if self.makes_cases and not record.marks and self.names["case"].find(record.case) is None:
             if len(case := record.case) > 240 or not case.isprintable():
                 raise record.error(f"{quoted(case)} is too long or odd to be a case's name.")
-        elif not (case := self._find(record, "case", record.case)):
+        elif not (case := self._find(record, "case", record.case) or ""):
             return
         if not (marks or values or record.answers):
             self.context.skipped["readings with nothing in them"] += not (

@@ -224,7 +224,7 @@ class Content:
         # A case that was read before the model existed has a trial and no suggestion.
         trials = Trial.objects.filter(wanted, role=Trial.Role.TEST)
         made = Suggestion.objects.published().filter(wanted)
-        results = {
+        results: dict[tuple[int, int], dict[str, Any]] = {
             (case, model): {"marks": marks, "values": {}, "seconds": None}
             for case, model, marks in trials.values_list("case", "model_version", "marks")
         } | {

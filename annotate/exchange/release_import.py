@@ -17,8 +17,8 @@ from annotate.cases.calibration import check_spacing, spacing_fields
 from annotate.cases.models import Case
 from annotate.cases.patients import label_key
 from annotate.exchange import uploads
-from annotate.exchange.importing import Summary, store_incoming
-from annotate.exchange.incoming import Incoming, Key, checked_value
+from annotate.exchange.importing import Summary, store_incoming, summarise
+from annotate.exchange.incoming import Findings, Incoming, Key, checked_value
 from annotate.exchange.models import Upload
 from annotate.exchange.plans import batches
 from annotate.jobs.queue import enqueue
@@ -125,10 +125,10 @@ def import_release(
     _describe(study, [case for case in cases if case.case not in known or case.case in filled])
     plan = store_incoming(study, incoming, False, actor, progress)
     notes = [] if any(case.image for case in cases) else ["The release has no images."]
-    return Summary(**plan.counts, cases=len(cases), notes=notes)
+    return summarise(Findings(incoming, notes=notes), plan)
 
 
-def upload_release(*, file: UploadedFile, owner: User) -> Upload:
+def upload_release(*, file: "UploadedFile[bytes]", owner: User) -> Upload:
     """Make the study at once, and have a job fill it."""
     with ExitStack() as stack:
         study = study_for(archive=Archive(file, file.name or "", stack), owner=owner)

@@ -236,6 +236,6 @@ def _discard(source: Import) -> None:
         "model_versions": Q(suggestions=None),
     }
     for name, condition in unused.items():
-        for pks in batches(made.get(name, [])):
-            getattr(study, name).filter(condition, pk__in=pks).delete()
+        for batch in batches(made.get(name, [])):
+            getattr(study, name).filter(condition, pk__in=batch).delete()
     Import.objects.filter(pk=source.pk).delete()

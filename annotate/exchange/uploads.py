@@ -24,7 +24,9 @@ UNKNOWN_SHOWN = 100
 """Of each kind. More than this are a fault in the file, not something to match by hand."""
 
 
-def upload_readings(*, study: Study, files: Sequence[UploadedFile], options: Options) -> Upload:
+def upload_readings(
+    *, study: Study, files: "Sequence[UploadedFile[bytes]]", options: Options
+) -> Upload:
     """Keep the files that may hold labels, and ask for their preview."""
     study.require_unlocked()
     labels = []
@@ -42,7 +44,7 @@ def upload_readings(*, study: Study, files: Sequence[UploadedFile], options: Opt
     return upload
 
 
-def keep_files(study: Study, files: Sequence[UploadedFile]) -> Upload:
+def keep_files(study: Study, files: "Sequence[UploadedFile[bytes]]") -> Upload:
     """Under names of ours, since a file's own may be a patient's."""
     stored = [
         (file.name, default_storage.save(f"{study.folder}/uploads/{secrets.token_hex(8)}", file))

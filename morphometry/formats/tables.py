@@ -133,7 +133,7 @@ class Table:
         return values.astype("int64")
 
     def _categorical(
-        self, texts: Sequence[str | None], codes: NDArray[np.intp]
+        self, texts: Sequence[str | None], codes: NDArray[np.integer]
     ) -> "pd.Series[str]":
         """Each row's `texts[code]`. The texts need not be distinct."""
         merged, distinct = pd.factorize(np.array(texts, dtype=object))
