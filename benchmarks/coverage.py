@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from morphometry.agreement.icc import icc_of
+from morphometry.agreement.median import Floats
 
 CASE_SD, ERROR_SD = 3.0, 1.0
 
@@ -38,10 +39,10 @@ def coverage(design: Design, studies: int, seed: int = 0) -> Coverage:
     # The fixed panel has exactly the population's variance, so both questions have one truth.
     panel = np.arange(design.readers) / np.arange(design.readers).std(ddof=1) * design.bias_sd
 
-    def draw(columns: int) -> np.ndarray[tuple[int, ...], np.dtype[np.float64]]:
+    def draw(columns: int) -> Floats:
         """Unit noise, of which a patient's films share 70%."""
         shared = random.normal(size=(patients.max() + 1, columns))[patients]
-        return 0.7**0.5 * shared + 0.3**0.5 * random.normal(size=(design.cases, columns))
+        return random.normal(0.7**0.5 * shared, 0.3**0.5, (design.cases, columns))
 
     hits = np.zeros(3)
     for _ in range(studies):

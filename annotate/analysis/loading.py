@@ -19,7 +19,8 @@ from annotate.studies.models import Study
 from morphometry.agreement.derivation import MODES, Observation, ObservedCase
 from morphometry.agreement.serialise import to_json
 from morphometry.agreement.study.analysis import findings_of
-from morphometry.agreement.study.table import StudyCase, StudyTable, tabulate
+from morphometry.agreement.study.table import StudyTable
+from morphometry.agreement.study.tabulation import StudyCase, tabulate
 from morphometry.marks import Marks
 from morphometry.progress import Progress, silent
 

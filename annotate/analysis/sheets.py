@@ -50,8 +50,8 @@ def analyse_sheet(
         or sum(part.values.size for part in parts) > PAGE_CELLS
     ):
         raise InputError(
-            f"This page takes {PAGE_MEASUREMENTS} measurements, {PAGE_PAIRS:,} pairs of readers and "
-            f"{PAGE_CELLS:,} cells. For more, use the command fiducial agreement."
+            f"This page takes {PAGE_MEASUREMENTS} measurements, {PAGE_PAIRS:,} pairs of readers "
+            f"and {PAGE_CELLS:,} cells. For more, use the command fiducial agreement."
         )
     results = {key: agreement_of(ratings) for key, ratings in sheet.measurements.items()}
     return SheetResults(results, sheet.notes)

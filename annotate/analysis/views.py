@@ -52,7 +52,7 @@ def report(request: HttpRequest, member: Member) -> HttpResponseBase:
         if not (form and form.errors):
             return redirect("analysis:report", study.slug)
     pending = study.reports.filter(made_at=None).select_related("job").order_by("pk").last()
-    context = {"report": latest, "form": form, "job": pending and pending.job}
+    context: dict[str, object] = {"report": latest, "form": form, "job": pending and pending.job}
     if latest:
         body = mark_safe(reports.read_file(latest, reports.PAGE).decode())
         context |= {"body": body, "outdated": reports.is_outdated(latest)}

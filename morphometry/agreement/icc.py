@@ -122,8 +122,8 @@ def six_forms(matrix: Floats, patients: Patients = None) -> list[Form]:
     ]
     rows = np.nonzero(~np.isnan(matrix))[0]
     if isinstance(table, str):
-        n, k = len(np.unique(rows)), int((~np.isnan(matrix)).any(axis=0).sum())
-        dfs = [len(rows) - n, *[len(rows) - n - k + 1] * 2] * 2
+        n, readers = len(np.unique(rows)), int((~np.isnan(matrix)).any(axis=0).sum())
+        dfs = [len(rows) - n, *[len(rows) - n - readers + 1] * 2] * 2
         return [
             Form(*name, df1=max(n - 1, 0), df2=max(df, 0), reason=table)
             for name, df in zip(names, dfs, strict=True)

@@ -105,8 +105,8 @@ def agreement_of(ratings: Ratings) -> Agreement:
     own = [reader.intra for reader in by_reader if reader.intra]
     intra = None
     if own and not isinstance(table, str):
-        repeated = ~np.isnan(ratings.values[..., 1]).all(axis=1)
-        reason = too_few(int(repeated.sum()), among(patients, repeated))
+        repeated = np.flatnonzero(~np.isnan(ratings.values[..., 1]).all(axis=1))
+        reason = too_few(len(repeated), among(patients, repeated))
         intra = Reliability(reason=reason) if reason else intra_rater(table)
     elif own:
         intra = own[0] if len(own) == 1 else Reliability(reason=str(table))
@@ -152,7 +152,9 @@ def mean_of_others(means: Floats) -> Floats:
     read = ~np.isnan(means)
     others = read.sum(axis=1, keepdims=True) - read
     total = np.nansum(means, axis=1, keepdims=True) - np.nan_to_num(means)
-    return np.divide(total, others, out=np.full(means.shape, np.nan), where=others > 0)
+    result = np.full(means.shape, np.nan)
+    np.divide(total, others, out=result, where=others > 0)
+    return result
 
 
 def _pairs(ratings: Ratings) -> list[Comparison]:

@@ -41,7 +41,8 @@ def fit_reml(means: Floats, counts: Integers, within: float) -> Fit:
     def ratios(position: Floats) -> Floats:
         found = np.zeros(3)
         found[: len(position)] = np.sinh(np.clip(position, -18, 18)) ** 2
-        return found * units
+        found *= units
+        return found
 
     def profile(position: Floats) -> tuple[float, float, float]:
         """The deviance, with the mean and the error variance that minimise it (Bates 2015)."""
@@ -81,7 +82,7 @@ def fit_reml(means: Floats, counts: Integers, within: float) -> Fit:
     noise = float(np.nanvar(means - mean_over(means, 1)[:, None])) / scale**2 + 1e-6
     start = np.arcsinh(np.sqrt(np.array([1 / noise, 0.3, 0.5]) / units))[: 3 if within else 2]
     simplex = np.vstack([start, start + 0.7 * np.eye(len(start))])
-    best = minimize(
+    best = minimize(  # type: ignore[call-overload]  # The stubs lack Nelder-Mead's options.
         lambda position: profile(position)[0],
         start,
         method="Nelder-Mead",

@@ -185,7 +185,7 @@ def _wide_rows(table: Table, classes: Sequence[str], notes: list[str]) -> pd.Dat
 
 def _values(table: Table, column: str, classes: Sequence[str]) -> Floats:
     if not classes:
-        numbers = table.numbers(column).to_numpy()
+        numbers = np.asarray(table.numbers(column), dtype=np.float64)
         table.refuse(np.abs(numbers) > MAX_MAGNITUDE, f"{{{column}}} is too large to measure.")
         return numbers
     texts = table.text(column).str.casefold()
@@ -193,7 +193,7 @@ def _values(table: Table, column: str, classes: Sequence[str]) -> Floats:
     table.refuse(
         positions.isna() & ~texts.isin(MISSING), f"{{{column}}} is not one of the classes."
     )
-    return positions.to_numpy(dtype=np.float64)
+    return np.asarray(positions, dtype=np.float64)
 
 
 def _readers_own(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from morphometry.agreement.derivation import Observation, ObservedCase
-from morphometry.agreement.study.table import StudyCase, tabulate
+from morphometry.agreement.study.tabulation import StudyCase, tabulate
 from morphometry.marks import Spacing
 from morphometry.protocols import load_protocol
 

@@ -38,7 +38,7 @@ def subgroup_table(variable: str, groups: Mapping[str, Subgroup], quantity: Quan
             row.append(estimate_cell(group.kappa))
         else:
             row += [cell(group.distribution.mean, decimals), cell(group.distribution.sd, decimals)]
-            row += [icc_cell(group.icc), cell(group.icc and group.icc.sem, decimals)]
+            row += [icc_cell(group.icc), cell(group.icc.sem if group.icc else None, decimals)]
         if limits := group.bland_altman:
             row += [cell(limits.bias, decimals, limits.bias_ci)]
             row += [cell(limits.lower, decimals), cell(limits.upper, decimals)]

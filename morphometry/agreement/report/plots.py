@@ -38,7 +38,7 @@ def pair_plots(pair: Comparison) -> list[Plot]:
     def against(axes: Axes) -> Dots:
         axes.set_xlabel(titled(short(pair.x, 45), quantity))
         axes.set_ylabel(titled(short(pair.y, 45), quantity))
-        return _identity(axes, *ratings.first.T, ratings.cases, quantity)
+        return _identity(axes, ratings.first[:, 0], ratings.first[:, 1], ratings.cases, quantity)
 
     subject = f"{quantity.label}: " if quantity.label else ""
     repeats = limits.repeatability_x is not None or limits.repeatability_y is not None

@@ -229,8 +229,13 @@ def _details(result: Agreement) -> Iterator[Table]:
         return
     header = ["Reader", "Cases", titled("Mean", quantity), titled("Bias from the others", quantity)]
     rows = [
-        [r.reader, count_cell(r.cases), cell(r.mean, decimals), estimate_cell(r.bias, decimals)]
-        + [count_cell(r.repeated_cases), icc_cell(r.intra)] * bool(result.intra)
+        [
+            r.reader,
+            count_cell(r.cases),
+            cell(r.mean, decimals),
+            estimate_cell(r.bias, decimals),
+            *[count_cell(r.repeated_cases), icc_cell(r.intra)] * bool(result.intra),
+        ]
         for r in result.by_reader
     ]
     header += ["Read again", "Own intra-rater ICC"] * bool(result.intra)

@@ -102,7 +102,8 @@ def _warnings(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[st
             labels[doubt].append(result.label)
     measured = sum(result.cases > 0 for result in stats.measurements.values())
     for doubt, names in labels.items():
-        yield f"For {'every measurement' if len(names) == measured > 2 else listed(names)}, {doubt}."
+        which = "every measurement" if len(names) == measured > 2 else listed(names)
+        yield f"For {which}, {doubt}."
     if stats.readings and stats.cases < facts.planned_cases:
         yield f"Only {stats.cases:,} of the {facts.planned_cases:,} planned cases were read blind."
     for name, after in facts.unblinded.items():

@@ -1,1 +1,1 @@
-"""A whole study's statistics: `table.tabulate` its cases, then `analysis.analyse` the table."""
+"""A whole study's statistics: `tabulation.tabulate` its cases, then `analysis.analyse` them."""
