@@ -7,17 +7,15 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import timedelta
-from importlib import import_module
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
-from django.apps import apps
 from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.module_loading import module_has_submodule
 
 from annotate.jobs.models import Job
+from annotate.jobs.queue import enqueue
 from annotate.jobs.sweep import STALE_AFTER, recover_jobs, release_jobs
 from annotate.site.children import run_worker
 from annotate.site.outages import DATABASE_ERRORS
@@ -27,7 +25,8 @@ logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.1
 SWEEP_SECONDS = 2
-CHORES_SECONDS = 600
+FIRST_CHORES_SECONDS = 300
+CHORES_SECONDS = 1800
 # A worker takes a moment to start, so it does that while its first job is not yet due.
 HEAD_START = timedelta(seconds=5)
 
@@ -46,7 +45,8 @@ class Supervisor:
         self.workers: dict[str, BaseProcess] = {}
         self.stopping = threading.Event()
         self.started_at: dict[str, float] = {}
-        self.swept_at = self.chores_at = self.attentive_since = 0.0
+        self.swept_at = self.attentive_since = 0.0
+        self.chores_due_at = time.time() + FIRST_CHORES_SECONDS
 
     def run(self) -> None:
         """Supervise until `stopping` is set, then stop the workers and hand their jobs back."""
@@ -88,24 +88,11 @@ class Supervisor:
             # A worker that cannot even start must not take the whole processor trying.
             if now - self.started_at.get(queue, 0) > SWEEP_SECONDS:
                 self.start_worker(queue)
-        if now - self.chores_at > CHORES_SECONDS:
-            self.chores_at = now
-            do_chores()
+        if now > self.chores_due_at and Job.Queue.GENERAL in self.queues:
+            enqueue("annotate.jobs.chores.tidy_up", title="Tidying up", delay=1)
+            self.chores_due_at = now + CHORES_SECONDS
 
     def start_worker(self, queue: str) -> None:
         worker = multiprocessing.get_context("spawn").Process(target=run_worker, args=[queue])
         worker.start()
         self.workers[queue], self.started_at[queue] = worker, time.time()
-
-
-def do_chores() -> None:
-    """Call `do_chores()` in the `chores` module of each app that has one.
-
-    They run in the supervisor, so they should be quick and import little: enqueue whatever is not.
-    """
-    for app in apps.get_app_configs():
-        if app.name.startswith("annotate.") and module_has_submodule(app.module, "chores"):
-            try:
-                import_module(f"{app.name}.chores").do_chores()
-            except Exception:
-                logger.exception("The chores of %s failed", app.label)

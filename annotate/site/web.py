@@ -1,5 +1,6 @@
 """The web server."""
 
+import os
 import signal
 from pathlib import Path
 
@@ -16,6 +17,8 @@ def serve(
     address: str, port: int, processes: int, certificate: Path | None, key: Path | None
 ) -> bool:
     """Serve until told to stop. False if Granian gave up, as it does after two quick crashes."""
+    # glibc would give each thread a heap of its own, and keep them all when the site falls idle.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "2")
     server = Granian(
         "annotate.site.wsgi:application",
         interface=Interfaces.WSGI,
@@ -23,7 +26,7 @@ def serve(
         port=port,
         workers=processes,
         blocking_threads=THREADS,
-        blocking_threads_idle_timeout=600,
+        blocking_threads_idle_timeout=60,
         ssl_cert=certificate,
         ssl_key=key,
         ssl_protocol_min=SSLProtocols.tls12,

@@ -9,7 +9,6 @@ from django.utils import timezone
 from annotate.jobs import work as work_module
 from annotate.jobs.models import Job
 from annotate.jobs.queue import enqueue
-from annotate.jobs.supervisor import do_chores
 from annotate.jobs.sweep import recover_jobs
 from annotate.jobs.work import claim, perform, run_job
 from tests.factories import make_member, make_study
@@ -105,7 +104,7 @@ def test_old_jobs_are_pruned_but_for_a_studys_latest_of_each_kind(study):
     after_running(job_of("add", a=1, b=0))
     Job.objects.update(finished_at=LONG_AGO)
     recent, waiting = after_running(job_of("add", a=3, b=0)), job_of("refuse")
-    do_chores()
+    assert after_running(enqueue("annotate.jobs.chores.tidy_up", title="")).state == "done"
     assert set(Job.objects.filter(title="A job")) == {latest, recent, waiting}
 
 
