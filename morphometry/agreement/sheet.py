@@ -30,6 +30,7 @@ _ALIASES = {
     "patient_id": "patient",
 }
 _KNOWN = ("case", "reader", "value", "round", "measurement", "patient", "unit", "mode", "source")
+_REPEAT = re.compile(r"(.+?)[ _.,-]+(?:round|session|trial|r|t)?[ _]*(\d)", re.IGNORECASE)
 _SUMMARIES = {"mean", "average", "median", "sd", "total", "sum", "min", "max"}
 _NOT_READERS = {
     *_SUMMARIES,
@@ -68,6 +69,10 @@ def read_sheet(
     rows = _readers_own(rows, notes)
     if rows["value"].isna().all():
         raise InputError(f"{table.name}: has no reader's values.")
+
+    cases = rows.groupby("reader", observed=True)["case"].nunique()
+    if cases.max() >= 5 and (strays := cases.index[cases == 1].tolist()[:10]):
+        notes.append(f"Only one case is by {', '.join(map(quoted, strays))}. Is a name misspelt?")
 
     cutoffs = tuple(map(Cutoff, thresholds))
     quantity = Quantity("", unit, 1, tuple(tolerances), cutoffs, tuple(classes))
@@ -138,7 +143,7 @@ def _chosen_rows(table: Table, measurement: str, notes: list[str], *, numeric: b
             listed = ", ".join(map(quoted, known[:MAX_MEASUREMENTS]))
             raise InputError(f"{table.name}: has no {quoted(measurement)}, only {listed}.")
     else:
-        kept = names[table.text("value").str.contains(r"^\W*\d")].unique().tolist() or known
+        kept = names[_numeric(table, "value")].unique().tolist() or known
         if worded := [quoted(name) for name in known if name not in kept]:
             notes.append(f"These have no numbers and were left out: {', '.join(worded)}.")
     return replace(table, cells=table.cells[names.isin(kept).to_numpy()])
@@ -166,21 +171,41 @@ def _long_rows(table: Table, classes: Sequence[str]) -> pd.DataFrame:
 
 
 def _wide_rows(table: Table, classes: Sequence[str], notes: list[str]) -> pd.DataFrame:
-    readers = [key for key in table.columns if key not in (*_KNOWN, *_NOT_READERS)]
-    if ignored := [quoted(table.headers[key]) for key in table.columns if key in _NOT_READERS]:
-        notes.append(f"These columns were not taken for readers: {', '.join(ignored)}.")
+    named = [key for key in table.columns if key not in (*_KNOWN, *_NOT_READERS)]
+    # A column without any number is remarks, unless they all are: then the message should say so.
+    readers = [key for key in named if classes or _numeric(table, key).any()] or named
+    if ignored := [key for key in table.columns if key not in (*_KNOWN, *readers)]:
+        listed = ", ".join(quoted(table.headers[key]) for key in ignored)
+        notes.append(f"These columns were not taken for readers: {listed}.")
     if not readers:
         raise InputError(
             f"{table.name}: needs the columns case, reader and value, or a column per reader."
         )
-    for key in readers:
-        if re.fullmatch(r"column_\d+|[-+]?\d+_\d+", key):
-            raise InputError(f"{table.name}: every reader's column needs a name in the header.")
+    if any(re.fullmatch(r"column_\d+|[-+]?\d+_\d+", key) for key in readers):
+        raise InputError(f"{table.name}: every reader's column needs a name in the header.")
+    turns = _repeats([table.headers[key] for key in readers]) if "round" not in table else None
+    if turns:
+        notes.append("The number that ends each reader's column was taken for the round.")
     rows = _described(table)
     return pd.concat(
-        rows.assign(reader=table.headers[key], value=_values(table, key, classes))
-        for key in readers
+        rows.assign(reader=reader, round=number, value=_values(table, key, classes))
+        for key, (reader, number) in zip(
+            readers, turns or [(table.headers[key], rows["round"]) for key in readers], strict=True
+        )
     )
+
+
+def _numeric(table: Table, column: str) -> "pd.Series[bool]":
+    return table.text(column).str.contains(r"^\W*\d")
+
+
+def _repeats(headers: list[str]) -> list[tuple[str, int]] | None:
+    """Each column's reader and round, where they run `A 1, A 2, B 1, B 2`."""
+    matches = [_REPEAT.fullmatch(header) for header in headers]
+    turns = [(match[1], int(match[2])) for match in matches if match]
+    readers, rounds = ({turn[at] for turn in turns} for at in (0, 1))
+    crossed = len(set(turns)) == len(headers) == len(readers) * len(rounds)
+    return turns if crossed and len(readers) > 1 and len(rounds) > 1 else None
 
 
 def _values(table: Table, column: str, classes: Sequence[str]) -> Floats:

@@ -44,6 +44,17 @@ def test_rounds_are_repeats_in_their_own_order():
     assert ratings.values.tolist() == [[[8, 9]]]
 
 
+def test_numbered_columns_of_the_same_readers_are_repeats():
+    ratings = only("case,A_T1,A_T2,B_T1,B_T2,Remarks\nc1,1,2,3,4,checked\n")
+    assert (ratings.readers, ratings.values.tolist()) == (["A", "B"], [[[1, 2], [3, 4]]])
+    assert only("case,Reader 1,Reader 2\nc1,1,2\n").readers == ["Reader 1", "Reader 2"]
+
+
+def test_a_reader_of_one_case_is_queried():
+    text = "case,reader,value\n" + "".join(f"c{at},ana,{at}\n" for at in range(5)) + "c0,anna,1\n"
+    assert "misspelt" in sheet(text).notes[0]
+
+
 def test_a_patient_column_clusters_the_cases():
     assert only("case,patient,a\nl,p,1\nr,p,2\nx,q,3\n").patients.tolist() == [0, 0, 1]
 
