@@ -31,6 +31,8 @@ class Deck(NamedTuple):
     round_seed: int
     edition: Hashable
     case_ids: list[int]
+    least_usefulness: float | None = None
+    """Where the next deck goes on from, without passing over all that has been read."""
 
 
 _decks = LocMemCache("decks", {"TIMEOUT": DECK_SECONDS, "OPTIONS": {"MAX_ENTRIES": 1000}})
@@ -80,6 +82,8 @@ def _decks_to_try(rounds: list[Round], reader: Member) -> Iterator[tuple[Deck, R
     for round_ in rounds:
         if kept and kept.round_seed == round_.seed and kept.edition == _edition(round_):
             yield kept, round_
+            if kept.least_usefulness is not None:
+                yield _deal(round_, reader, up_to=kept.least_usefulness), round_
     for round_ in rounds:
         yield _deal(round_, reader), round_
 
@@ -101,15 +105,19 @@ def _newest_suggestion(study: Parameter) -> QuerySet[Suggestion, int]:
     return _current_suggestions(study).order_by("-pk").values_list("pk", flat=True)[:1]
 
 
-def _deal(round_: Round, reader: Member) -> Deck:
-    """The next cases in the reader's order."""
-    edition, case_ids = _edition(round_), []
+def _deal(round_: Round, reader: Member, up_to: float | None = None) -> Deck:
+    """The next cases in the reader's order, or only those with suggestions `up_to` a usefulness."""
+    edition = _edition(round_)
     cases = pool.own_share(pool.available(round_, reader), round_, reader)
     if round_.mode == Mode.ASSISTED:
-        useful = _current_suggestions(round_.study_id).order_by("-usefulness")
-        useful = useful.filter(Exists(cases.filter(pk=OuterRef("case"))))
-        case_ids = list(useful.values_list("case", flat=True)[:DECK_SIZE])
-    return Deck(round_.seed, edition, case_ids or _shuffled(cases, round_))
+        suggestions = _current_suggestions(round_.study_id).order_by("-usefulness")
+        if up_to is not None:
+            suggestions = suggestions.filter(usefulness__lte=up_to)
+        suggestions = suggestions.filter(Exists(cases.filter(pk=OuterRef("case"))))
+        useful = dict(suggestions.values_list("case", "usefulness")[:DECK_SIZE])
+        if useful or up_to is not None:
+            return Deck(round_.seed, edition, list(useful), min(useful.values(), default=None))
+    return Deck(round_.seed, edition, _shuffled(cases, round_))
 
 
 def _shuffled(cases: QuerySet[Case], round_: Round) -> list[int]:

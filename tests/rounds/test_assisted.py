@@ -4,10 +4,11 @@ import pytest
 from django.utils import timezone
 
 from annotate.learning.models import Suggestion
-from annotate.rounds import pool
+from annotate.rounds import pool, queue
 from annotate.rounds.models import Round
 from annotate.rounds.planning import change_round
 from annotate.rounds.queue import next_assignment
+from annotate.rounds.turns import finish_assignment
 from tests.factories import TPLO_MARKS, make_case, make_member, make_study
 from tests.rounds.steps import case_ids, make_cases, make_model, read
 
@@ -38,6 +39,19 @@ def test_the_most_useful_suggestions_come_first_as_they_arrive(study, reader):
 
     assert case_ids(served) == [b.pk, d.pk, c.pk, a.pk]
     assert {(turn.mode, turn.suggestion.model_version) for turn in served} == {("assisted", model)}
+
+
+def test_the_order_holds_from_deck_to_deck_and_a_freed_case_is_not_lost(study, reader, monkeypatch):
+    monkeypatch.setattr(queue, "DECK_SIZE", 2)
+    cases = make_cases(study, 7)
+    make_model(study, dict(zip(cases, [9, 5, 4, 3, 3, 3, 1], strict=True)))
+    held = next_assignment(reader=make_member(study))
+
+    served = read(reader, most=1)
+    finish_assignment(held, skipped=True, flag="Not sure")
+    served += read(reader)
+
+    assert [turn.suggestion.usefulness for turn in served] == [5, 4, 3, 3, 3, 1, 9]
 
 
 def test_a_new_model_does_not_change_a_case_in_hand(study, reader):
