@@ -36,7 +36,7 @@ def disputed(study: Study) -> QuerySet[Consensus]:
     consensuses = Consensus.objects.filter(
         ~Exists(settled),
         # Not a join, so that the database walks the index of disagreements and stops early.
-        Exists(study.cases.included().readable().filter(pk=OuterRef("case"))),
+        Exists(study.cases.included().readable().filter(pk=OuterRef("case"), burned_in=False)),
         preferred=True,
         disagreement__gt=0,
     )
@@ -78,6 +78,8 @@ def start_adjudication(*, adjudicator: Member, case: Case) -> Assignment:
         raise InputError("This needs the role of adjudicator in the case's study.")
     if is_hidden(adjudicator, case):
         raise InputError("You may still get this case to read blind, so it has to wait.")
+    if case.burned_in:
+        raise InputError("This film waits until a manager has checked it for identifying text.")
     if not case.width or not Reading.objects.counted(study).filter(assignment__case=case).exists():
         raise InputError("Only an included film that has been read can be adjudicated.")
     round_, _ = study.rounds.get_or_create(purpose=Round.Purpose.ADJUDICATION, number=1)

@@ -105,7 +105,8 @@ def _available(
         in_hand = Q(state=State.OPEN, round__closed_at=None)
         too_recent = in_hand | ~seats.untouched_since(washout_line)
         rules.append(~Exists(_turns(too_recent, ~Q(round=round_), reader=reader_id)))
-    return covered(round_).filter(*rules)
+    # A film that may show its patient's name waits until a manager has checked it.
+    return covered(round_).filter(*rules, burned_in=False)
 
 
 def own_share(cases: QuerySet[Case], round_: Round, reader: Member) -> QuerySet[Case]:

@@ -73,7 +73,8 @@ def _in_hand(reader: Member, rounds: list[Round], besides: Collection[UUID]) -> 
 @prepared
 def _open_assignments(reader: Parameter) -> QuerySet[Assignment]:
     turns = Assignment.objects.filter(reader=reader, state=Assignment.State.OPEN)
-    return turns.filter(case__exclusion_reason="").select_related("case").order_by("pk")
+    turns = turns.filter(case__exclusion_reason="", case__burned_in=False)
+    return turns.select_related("case").order_by("pk")
 
 
 def _decks_to_try(rounds: list[Round], reader: Member) -> Iterator[tuple[Deck, Round]]:

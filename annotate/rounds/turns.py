@@ -52,6 +52,7 @@ def _within_reach(reader_id: int) -> QuerySet[Assignment]:
         reader=reader_id,
         round__closed_at=None,
         case__exclusion_reason="",
+        case__burned_in=False,
     )
 
 

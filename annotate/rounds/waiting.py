@@ -26,6 +26,11 @@ def why_nothing(reader: Member) -> str:
     if not rounds:
         return "No round is open for you. A manager can add one on the Rounds page."
     for round_ in rounds:
+        if pool.owed(round_, reader).filter(burned_in=True).exists():
+            return (
+                "The other films wait until a manager has checked them for identifying text, on"
+                " the Cases page."
+            )
         if concordance.holds_back(round_, reader):
             return _held_back(round_, reader)
     waiting = [round_ for round_ in rounds if pool.owed(round_, reader).exists()]

@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from annotate.rounds import queue
@@ -54,6 +55,18 @@ def test_only_the_studys_included_films_are_served(study, reader):
     film = make_case(study)
 
     assert case_ids(read(reader)) == [film.pk]
+
+
+def test_a_film_that_may_name_its_patient_waits_for_a_manager(study, reader, manager, client_of):
+    case = make_case(study, burned_in=True)
+    review = reverse("rounds:review", args=[study.slug, case.pk])
+
+    assert next_assignment(reader=reader) is None
+    assert "identifying text" in why_nothing(reader)
+    assert client_of(make_member(study, "analyst")).get(review).context["film"] is None
+    assert "1 film may show" in client_of(manager).get(study.get_absolute_url()).text
+    study.cases.update(burned_in=False)
+    assert next_assignment(reader=reader).case == case
 
 
 def test_a_case_excluded_midway_leaves_the_queue_and_the_readers_hands(study, reader):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_safe
@@ -19,8 +19,8 @@ from annotate.studies.models import Member, Role
 def film_json(
     member: Member, case: Case, readers: Sequence[LabelledMarks] = (), *, tiles: str = ""
 ) -> dict[str, object] | None:
-    """None for a case that has only values."""
-    if not case.width:
+    """None for a case that has only values, and for a film that this member must not see."""
+    if not case.width or _is_withheld(member, case):
         return None
     tiles = tiles or f"{reverse('rounds:review', args=[member.study.slug, case.pk])}tiles/"
     inputs = [
@@ -29,12 +29,18 @@ def film_json(
     return {"film": describe(case, tiles), "inputs": inputs, "readers": readers}
 
 
+def _is_withheld(member: Member, case: Case) -> bool:
+    return case.burned_in and not member.is_manager
+
+
 @study_view(Role.MANAGER, Role.ANALYST)
 @require_safe
 def tile(
     request: HttpRequest, member: Member, pk: int, level: int, column: int, row: int
 ) -> HttpResponse:
     case = get_object_or_404(member.study.cases, pk=pk)
+    if _is_withheld(member, case):
+        raise Http404
     # A manager screens the films before anybody reads them.
     if not member.is_manager and is_hidden(member, case):
         raise PermissionDenied("You may still get this case to read blind.")

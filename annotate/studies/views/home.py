@@ -64,6 +64,8 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "steps": steps,
         "next_step": next((step for step in steps if not step.done and not step.optional), None),
+        "unchecked": member.is_manager
+        and member.study.cases.included().filter(burned_in=True).count(),
         "own": own,
         "has_read": any(row.done for _, row in own),
     }
