@@ -15,6 +15,7 @@ from annotate.learning.models import ModelVersion, Suggestion
 from annotate.rounds.models import Assignment
 from inference.examples import Prediction
 from inference.ordering import case_uncertainty, order_by_usefulness
+from morphometry.marks import Marks
 from morphometry.protocols import Protocol, evaluate
 
 BATCH = 50
@@ -39,7 +40,7 @@ def suggest(work: Work) -> None:
         suggestion = {
             "marks": prediction.marks,
             "flags": flags(prediction, case, study.protocol),
-            "usefulness": _doubt(prediction, case),
+            "usefulness": _doubt(prediction.marks, case),
             "embedding": prediction.embedding,
             "seconds": time.monotonic() - began,
         }
@@ -80,24 +81,24 @@ def _head_of_queue(version: ModelVersion) -> list[Case]:
     )
 
 
-def _doubt(prediction: Prediction, case: Case) -> float:
+def _doubt(marks: Marks, case: Case) -> float:
     """Between 0 and 1, so that it stays below every rank that `_rank` gives."""
-    return min(case_uncertainty(prediction.marks) / hypot(case.width, case.height), 0.99)
+    return min(case_uncertainty(marks) / hypot(case.width, case.height), 0.99)
 
 
 def _rank(version: ModelVersion) -> list[Suggestion]:
     """The most doubtful unread suggestions, raised in an order that also makes them varied."""
     suggestions = version.suggestions.alias(read=_is_read(OuterRef("case")))
-    pool = list(suggestions.filter(read=False).order_by("-usefulness")[:POOL])
-    read = suggestions.filter(read=True).order_by("-pk").values_list("embedding", flat=True)
-    order = order_by_usefulness(
-        [case_uncertainty(suggestion.marks) for suggestion in pool],
-        [suggestion.embedding for suggestion in pool],
-        list(read[:POOL]),
-        limit=RANKED,
+    pool = list(
+        suggestions.filter(read=False).select_related("case").order_by("-usefulness")[:POOL]
     )
+    read = suggestions.filter(read=True).order_by("-pk").values_list("embedding", flat=True)
+    doubts = [_doubt(suggestion.marks, suggestion.case) for suggestion in pool]
+    embeddings = [suggestion.embedding for suggestion in pool]
+    order = order_by_usefulness(doubts, embeddings, list(read[:POOL]), limit=RANKED)
+    # Were the whole pool raised, no case that is suggested later could ever enter it.
     for place, index in enumerate(order):
-        pool[index].usefulness = 2 - place / POOL
+        pool[index].usefulness = 2 - place / RANKED if place < RANKED else doubts[index]
     return pool
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from annotate.jobs.queue import cancel
-from annotate.learning import loop, schedule, training
+from annotate.learning import loop, schedule, suggesting, training
 from annotate.learning.versions import make_current
 from annotate.rounds.queue import next_assignment
 from morphometry.errors import InputError
@@ -89,3 +89,17 @@ def test_rolling_back_makes_an_earlier_version_current(campaign):
     make_current(version=campaign.study.model_versions.get(number=1), actor=campaign.manager)
     campaign.work()
     assert campaign.current.number == 1
+
+
+def test_a_doubtful_film_comes_first_however_many_were_suggested_before_it(campaign, monkeypatch):
+    monkeypatch.setattr(suggesting, "POOL", 3)
+    monkeypatch.setattr(suggesting, "RANKED", 1)
+    campaign.study.rounds.update(blind_share=0)
+    for _ in range(4):
+        campaign.film(doubt=0.5)
+    campaign.label()
+    campaign.work()
+    late = campaign.film(doubt=2.5)
+    schedule.schedule_learning(campaign.study)
+    campaign.work()
+    assert next_assignment(reader=campaign.reader).case == late
