@@ -20,11 +20,9 @@ def advance(work: Work) -> None:
     trainings = study.jobs.filter(handler=schedule.TRAIN)
     if retrains_by_itself(study) and not trainings.active().exists():
         due = milestone(splits.count_labelled(study))
-        cards = study.model_versions.filter(withdrawn_at=None).values_list("card", flat=True)
-        learned = max((card.get("labelled", 0) for card in cards), default=0)
         # One that failed or was cancelled is not tried again until the next milestone.
         tried = trainings.filter(arguments__milestone=due).exclude(state=Job.State.DONE)
-        if due > learned and not tried.exists():
+        if due > cases_learned(study) and not tried.exists():
             schedule.schedule_training(study, ModelVersion.Kind.QUICK, milestone=due)
     current = versions.current_model(study)
     if current and current.can_suggest and unsuggested(current).exists():
@@ -41,6 +39,14 @@ def start_training(*, study: Study, actor: Member | None, kind: str, **options: 
 def retrains_by_itself(study: Study) -> bool:
     """Only where suggestions will be shown: a blind study should not pay for a model unasked."""
     return study.kind != Study.Kind.VALIDATION and not study.simulated and _assists(study)
+
+
+def cases_learned(study: Study) -> int:
+    """How many cases were labelled at the last training. Without a current model, none counts."""
+    if not versions.current_model(study):
+        return 0
+    cards = study.model_versions.filter(withdrawn_at=None).values_list("card", flat=True)
+    return max(int(card.get("labelled", 0)) for card in cards)
 
 
 def milestone(labelled: int) -> int:

@@ -2,6 +2,7 @@ import pytest
 
 from annotate.jobs.queue import cancel
 from annotate.learning import loop, schedule, suggesting, training
+from annotate.learning.erasure import forget_cases
 from annotate.learning.versions import make_current
 from annotate.rounds.queue import next_assignment
 from morphometry.errors import InputError
@@ -103,3 +104,16 @@ def test_a_doubtful_film_comes_first_however_many_were_suggested_before_it(campa
     schedule.schedule_learning(campaign.study)
     campaign.work()
     assert next_assignment(reader=campaign.reader).case == late
+
+
+def test_erasing_what_the_current_model_learned_from_trains_another(campaign):
+    campaign.label(2)
+    campaign.work()
+    (erased,) = campaign.label()
+    loop.start_training(study=campaign.study, actor=None, kind="quick")
+    campaign.work()
+    cases = campaign.study.cases.filter(pk=erased.pk)
+    forget_cases(campaign.study, cases)
+    cases.update(exclusion_reason="Erased")
+    campaign.work()
+    assert (campaign.current.number, campaign.current.card["films"]) == (3, 2)
