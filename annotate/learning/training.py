@@ -16,6 +16,7 @@ from annotate.learning import splits, versions
 from annotate.learning.cards import Card
 from annotate.learning.features import StoredFeatures, feature_key
 from annotate.learning.loading import model_of
+from annotate.learning.loop import cases_learned
 from annotate.learning.models import Trial
 from annotate.learning.promotion import Verdict, judge
 from annotate.learning.schedule import schedule_learning, schedule_test
@@ -34,10 +35,12 @@ FOLD_EFFORT = 0.25
 
 def train(
     work: Work, *, kind: Kind, use_all: bool = False, seed: int = 0, milestone: int | None = None
-) -> dict[str, object]:
+) -> dict[str, object] | None:
     """`milestone` marks a training that the loop asked for, so that it asks only once."""
     study, began = work.study, time.monotonic()
     versions.require_trainable(study)
+    if milestone and milestone <= cases_learned(study):
+        return None
     bring_up_to_date(study)
     labelled = splits.count_labelled(study)
     partition = splits.partition(study, use_all=use_all)

@@ -61,3 +61,10 @@ def test_a_validation_study_refuses(make_lab):
 def test_a_study_without_readings_refuses(lab):
     with pytest.raises(CommandError, match="nothing to learn from"):
         train(lab)
+
+
+def test_a_training_that_the_loop_had_queued_does_not_replace_the_commands(campaign):
+    campaign.label(2)
+    version = train(campaign, "--all")
+    campaign.work()
+    assert list(campaign.study.model_versions.all()) == [version]
