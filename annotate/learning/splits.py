@@ -72,8 +72,10 @@ def splits_by_patient(study: Study) -> dict[str, str]:
 
 
 def count_labelled(study: Study) -> int:
-    """The cases with a consensus, bar those that the case table keeps for testing."""
-    return _consensuses(study).filter(preferred=True).exclude(case__split=Split.TEST).count()
+    """The cases with a consensus, bar those of patients whom the case table holds out."""
+    held_out = study.cases.filter(split__in=[Split.VALIDATION, Split.TEST]).values("patient_key")
+    labelled = _consensuses(study).filter(preferred=True)
+    return labelled.exclude(case__patient_key__in=held_out).count()
 
 
 def scorable(entries: Iterable[Labelled]) -> list[Labelled]:

@@ -117,3 +117,13 @@ def test_erasing_what_the_current_model_learned_from_trains_another(campaign):
     cases.update(exclusion_reason="Erased")
     campaign.work()
     assert (campaign.current.number, campaign.current.card["films"]) == (3, 2)
+
+
+def test_the_first_model_waits_for_a_case_that_it_may_learn_from(campaign):
+    campaign.film(patient_key="dog", split="test")
+    campaign.label(patient_key="dog")
+    campaign.label(split="validation")
+    campaign.work()
+    campaign.label()
+    campaign.work()
+    assert campaign.current.card["films"] == 1
