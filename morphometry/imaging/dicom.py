@@ -30,6 +30,7 @@ def read_dicom(data: bytes, frame: int | None) -> Radiograph:
     dataset = parse(data)
     frames = count_frames(dataset)
     values, photometric = stored_values(dataset, index := limits.frame_index(frame, frames))
+    dicom_tags.adopt_frame_tags(dataset, index)
     if photometric == "PALETTE COLOR":
         values = apply_color_lut(values, dataset)
     if values.ndim == 3:

@@ -18,6 +18,12 @@ _TEXT_TAGS = {
     "species": "PatientSpeciesDescription",
     "breed": "PatientBreedDescription",
 }
+_FRAME_GROUPS = (
+    "FramePixelDataPropertiesSequence",
+    "PixelMeasuresSequence",
+    "FrameVOILUTSequence",
+    "PixelValueTransformationSequence",
+)
 _SEXES = {"M": "male", "F": "female", "O": "other"}
 _SIDES = {"L": "left", "R": "right", "B": "both"}
 _YEARS_PER_UNIT = {"D": 1 / 365.25, "W": 7 / 365.25, "M": 1 / 12, "Y": 1, "": 1}
@@ -41,6 +47,16 @@ def numbers(dataset: Dataset, keyword: str) -> list[float]:
 
 def first(dataset: Dataset, keyword: str) -> float | None:
     return next(iter(numbers(dataset, keyword)), None)
+
+
+def adopt_frame_tags(dataset: Dataset, index: int) -> None:
+    """Move an enhanced object's scale and greys for one frame to where other files have them."""
+    shared = dataset.get("SharedFunctionalGroupsSequence") or []
+    per_frame = dataset.get("PerFrameFunctionalGroupsSequence") or []
+    for groups in (*shared[:1], *per_frame[index : index + 1]):
+        for keyword in _FRAME_GROUPS:
+            for item in (groups.get(keyword) or [])[:1]:
+                dataset.update(item)
 
 
 def spacing(dataset: Dataset) -> tuple[Spacing | None, SpacingSource]:

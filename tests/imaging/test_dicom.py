@@ -214,3 +214,22 @@ def test_a_deflated_file_that_expands_hugely_is_refused(monkeypatch):
 def test_video_is_refused_by_name():
     with pytest.raises(InputError, match=r"MPEG2.*not supported"):
         read_image(compressed(b"\0\0", uid.MPEG2MPML))
+
+
+def test_an_enhanced_object_has_its_frames_own_spacing_and_window():
+    def groups(sequence, **tags):
+        (item := Dataset()).update(tags)
+        (holder := Dataset()).update({sequence: [item]})
+        return holder
+
+    content = dicom(
+        np.stack([ramp(), ramp()]),
+        SharedFunctionalGroupsSequence=[
+            groups("FrameVOILUTSequence", WindowCenter=2000, WindowWidth=2000)
+        ],
+        PerFrameFunctionalGroupsSequence=[
+            groups("PixelMeasuresSequence", PixelSpacing=[0.4, x]) for x in (0.1, 0.2)
+        ],
+    )
+    image = read_image(content, frame=2)
+    assert (image.spacing, image.window) == ((0.2, 0.4), (1000, 2999))
