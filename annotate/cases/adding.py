@@ -19,6 +19,8 @@ from morphometry.imaging.tiles import build_pyramid
 from morphometry.marks import Spacing
 
 Addition = Literal["added", "alias", "present"]
+_SQUARE_WITHIN = 0.002
+"""Taking such pixels for square moves no angle by more than about a tenth of a degree."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ def prepare(image: Radiograph, spacing: Spacing | None = None) -> Prepared:
     scale = spacing_fields(image.spacing, image.spacing_source)
     if spacing:
         scale = spacing_fields(check_spacing(spacing), "manual", {"method": "typed"})
+    elif not image.spacing and abs(image.pixel_aspect - 1) > _SQUARE_WITHIN:
+        raise InputError(
+            f"its pixels are {image.pixel_aspect:.4g} times as tall as they are wide and it has no "
+            "scale, so its angles would be wrong: add it to a study with a pixel size for x and y"
+        )
     fields = {
         "width": image.width,
         "height": image.height,

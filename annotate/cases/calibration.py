@@ -41,9 +41,10 @@ def parse_spacing(text: str) -> Spacing:
 def spacing_from_mark(case: Case, mark: Mark, length_mm: float) -> Spacing:
     """The scale at which a ruler is this long, or a marker ball this wide.
 
-    One length cannot give two numbers, so pixels keep the shape that their file gave them.
+    One length cannot give two numbers, so pixels keep their file's shape, or else their last one.
     """
-    aspect = case.file_spacing[1] / case.file_spacing[0] if case.file_spacing else 1
+    width, height = case.file_spacing[:2] or case.spacing_mm or (1, 1)
+    aspect = height / width
     if "radius" in mark:
         length_px = 2 * mark["radius"]
     else:

@@ -44,6 +44,7 @@ def read_dicom(data: bytes, frame: int | None) -> Radiograph:
         window=window,
         spacing=spacing,
         spacing_source=source,
+        pixel_aspect=dicom_tags.pixel_aspect(dataset),
         metadata=dicom_tags.metadata(dataset),
         identifiers=dicom_tags.identifiers(dataset),
         burned_in=text(dataset, "BurnedInAnnotation").upper() == "YES",

@@ -77,6 +77,12 @@ def spacing(dataset: Dataset) -> tuple[Spacing | None, SpacingSource]:
     return (pixel, "pixel_spacing") if pixel else (None, "none")
 
 
+def pixel_aspect(dataset: Dataset) -> float:
+    """A pixel's height over its width, as a file without a spacing states it."""
+    sides = _spacing(dataset, "PixelAspectRatio")
+    return sides.y / sides.x if sides else 1
+
+
 def _spacing(dataset: Dataset, keyword: str) -> Spacing | None:
     values = numbers(dataset, keyword)
     if len(values) not in (1, 2) or min(values) <= 0:

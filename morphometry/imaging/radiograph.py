@@ -51,6 +51,8 @@ class Radiograph:
     frame: int = 1
     jpeg: bytes | None = field(default=None, repr=False)
     """A JPEG file without its metadata that decodes to exactly `pixels`, if there is one."""
+    pixel_aspect: float = 1
+    """A pixel's height over its width. It matters only where there is no `spacing`."""
 
     @property
     def width(self) -> int:

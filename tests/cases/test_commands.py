@@ -10,6 +10,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from annotate.cases import disk, films, importing
+from annotate.cases.calibration import spacing_from_mark
 from annotate.cases.models import Case
 from annotate.cases.names import case_ids_by_name
 from annotate.site.storage import stored_files
@@ -191,3 +192,15 @@ def test_inspect_prints_what_an_import_would_see(folder):
     assert (facts["rows"], facts["columns"]) == (24, 32)
     assert (facts["spacing_mm"], facts["spacing_source"]) == ({"x": 0.1, "y": 0.2}, "detector")
     assert "secret" not in out.getvalue()
+
+
+def test_oblong_pixels_without_a_scale_need_one_and_a_ruler_keeps_their_shape(
+    study, folder, import_images, capsys
+):
+    films = folder({"a.dcm": dicom(PixelAspectRatio=[2, 1])})
+    with pytest.raises(CommandError, match="1 of the files"):
+        import_images(films)
+    assert "2 times as tall" in capsys.readouterr().err
+    import_images(films, "--spacing", "0.1,0.2")
+    ruler = {"points": [[0, 0], [0, 10]]}
+    assert spacing_from_mark(study.cases.get(), ruler, 10) == (0.5, 1)
