@@ -5,6 +5,7 @@ Python's parser reads the text and nothing ever runs it: only the syntax matched
 """
 
 import ast
+import keyword
 import re
 import warnings
 from dataclasses import replace
@@ -25,6 +26,8 @@ _SIGNS = {"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", 
 _NOTATION = re.compile(
     r"""(?P<quoted>'[^']*'|"[^"]*")|(?<![\w.])(?P<size>\d+\.?\d*|\.\d+)\s*(?P<unit>mm\b|deg\b|°)"""
     f"|[{''.join(_SIGNS)}]"
+    # Lambda, Is and Or are landmarks of the skull. Python's own words never end an operand.
+    rf"|\b(?P<key>{'|'.join(keyword.kwlist)})(?=\s*([,)*/<>=]|$))"
 )
 _SYMBOLS: dict[type[ast.AST], str] = {
     ast.Add: "+", ast.Sub: "-", ast.UAdd: "+", ast.USub: "-", ast.Not: "not", ast.Lt: "<",
@@ -52,14 +55,20 @@ def parse(text: str) -> ast.expr:
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         detail = error.msg if isinstance(error, SyntaxError) else "it is too complex"
         raise ExpressionError(f"the expression cannot be read: {detail}.") from None
-    if sum(1 for _ in ast.walk(tree)) > MAX_NODES:
+    nodes = list(ast.walk(tree))
+    if len(nodes) > MAX_NODES:
         raise ExpressionError("the expression is too long: split it into constructions.")
+    for node in nodes:
+        if isinstance(node, ast.Name) and keyword.iskeyword(word := node.id.removeprefix("_")):
+            node.id = word
     return tree
 
 
 def _as_python(found: re.Match[str]) -> str:
     if found["unit"]:
         return f"{found['unit'].replace('°', 'deg')}({found['size']})"
+    if found["key"]:
+        return f"_{found['key']}"
     return found["quoted"] or _SIGNS[found[0]]
 
 

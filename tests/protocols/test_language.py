@@ -147,3 +147,13 @@ def test_a_check_on_a_measurement_or_against_a_limit_is_kept_from_blind_readers(
 def test_a_measurement_draws_its_own_lines():
     result = evaluate(load_protocol(HEAD + "angle(x, o, y)"), MARKS, (0.5, 2))
     assert [c["points"] for c in result["constructions"]] == [[[0, 0], [4, 0]], [[0, 0], [0, 3]]]
+
+
+@pytest.mark.parametrize("key", ["lambda", "is", "or"])
+def test_a_landmark_may_be_named_like_one_of_pythons_words(key):
+    protocol = load_protocol(
+        f"name: Skull\nlandmarks: [{{key: {key}}}, {{key: b}}]\n"
+        f"measurements:\n  - key: span\n    value: distance({key}, b) + distance(b, {key})"
+    )
+    marks = {key: {"points": [[0, 0]]}, "b": {"points": [[3, 4]]}}
+    assert evaluate(protocol, marks)["values"][0]["value"] == 10
