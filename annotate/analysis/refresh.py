@@ -7,7 +7,7 @@ from annotate.cases.models import Case
 from annotate.jobs.queue import enqueue
 from annotate.studies.models import Study
 
-BURST_SECONDS = 2
+BURST_SECONDS = 1
 """The job waits this long, so that one run serves every save in that time."""
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
-from scipy.special import fdtrc, fdtri
+from scipy.special import chdtri, fdtrc, fdtri, ndtr, ndtri
 
 from morphometry.agreement.components import Decomposition, MeanSquare, decompose, one_way
 from morphometry.agreement.intervals import Interval, Patients, Z
@@ -203,10 +203,19 @@ def _pivots(squares: Sequence[MeanSquare]) -> list[Floats]:
 
 @lru_cache(maxsize=32)
 def _factors(df: float, seed: int) -> Floats:
-    """Seeded, so that the same data give one answer; kept, since pairs of readers share them."""
+    """`df` over chi-square, at evenly spaced probabilities in a seeded order.
+
+    With two readers the lower limit hangs on one far tail, where plain random draws would leave
+    the second decimal to chance. Pairs of readers share their `df`, hence the cache.
+    """
     if not df:
         return np.zeros(PIVOT_DRAWS)
-    return df / np.random.default_rng(seed).chisquare(df, PIVOT_DRAWS)
+    knots = np.linspace(-4.2, 4.2, 169)
+    logarithms = np.log(chdtri(df, ndtr(knots)))
+    scores = ndtri((np.arange(PIVOT_DRAWS) + 0.5) / PIVOT_DRAWS)
+    return np.random.default_rng(seed).permutation(
+        df / np.exp(np.interp(scores, knots, logarithms))
+    )
 
 
 def _central(draws: Floats) -> Interval:
