@@ -46,11 +46,14 @@ from morphometry.protocols import Protocol, load_protocol, validate_answers, val
 _COPIED = {"metadata", "window_black", "window_white", "exclusion_reason", "for_concordance"}
 
 
+def protocol_of(archive: Archive) -> Protocol:
+    return load_protocol(archive.read(PROTOCOL).text(), archive.manifest().parameters)
+
+
 @transaction.atomic
 def study_for(*, archive: Archive, owner: User | None, name: str = "") -> Study:
     """An empty study under the release's protocol, whose owner reads nothing."""
-    manifest, source = archive.manifest(), archive.read(PROTOCOL).text()
-    load_protocol(source, manifest.parameters)
+    manifest, source = archive.manifest(), protocol_of(archive).source
     study = create_study(
         name=name or manifest.name,
         protocol_source=source,
@@ -234,7 +237,7 @@ def _describe(study: Study, cases: list[ReleasedCase]) -> None:
             for case in batch:
                 Case.objects.filter(pk=stored[case.case].pk).update(
                     patient_key=label_key(study, case.patient),
-                    split=case.split if case.split_source == "declared" else "",
+                    split=case.split,
                     **case.model_dump(include=_COPIED),
                     **_scale(case),
                 )

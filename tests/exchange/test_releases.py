@@ -171,6 +171,8 @@ def test_it_imports_with_the_same_statistics_and_tables(study, images):
         "answers.csv",
     ):
         assert after[name] == before[name]
+    splits = [[case["split"] for case in rows_of(files["cases.csv"])] for files in (before, after)]
+    assert splits[0] == splits[1]
     assert imported(content, copy)[1].unchanged == 34
 
 

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from annotate.exchange.release_import import import_release, study_for
+from annotate.exchange.release_import import check_release, import_release, protocol_of, study_for
 from annotate.site.commands import SiteCommand
 from morphometry.formats.release import Archive
 
@@ -20,7 +20,7 @@ class Command(SiteCommand):
     def run(self, *args: Any, **options: Any) -> None:
         with self.progress() as progress, ExitStack() as stack:
             archive = Archive.at(Path(options["file"]), stack)
-            archive.verify()
+            check_release(archive, protocol_of(archive))  # A bad one must leave no empty study.
             study = study_for(archive=archive, owner=None, name=options["name"])
             summary = import_release(study=study, archive=archive, actor=None, progress=progress)
         self.stderr.write(" ".join([str(summary), *summary.notes]), self.style.WARNING)
