@@ -96,9 +96,12 @@ class CalibrationForm(forms.Form):
         raise forms.ValidationError(f"Mark {what} on the film first.")
 
 
-class BulkCalibrationForm(forms.Form):
-    spacing = SpacingField(error_messages={"required": "Type the size of a pixel."})
+class TickedForm(forms.Form):
     cases = forms.ModelMultipleChoiceField(Case.objects.only("pk"), required=False)
+
+
+class BulkCalibrationForm(TickedForm):
+    spacing = SpacingField(error_messages={"required": "Type the size of a pixel."})
 
 
 class BlackOutForm(forms.Form):

@@ -5,14 +5,14 @@ from functools import partial
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from annotate.analysis import erasure as reports
 from annotate.cases import films
 from annotate.cases.models import Case
 from annotate.exchange import erasure as exports
 from annotate.studies import audit
-from annotate.studies.models import Member
+from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
 from morphometry.imaging.tiles import build_pyramid
 
@@ -56,8 +56,16 @@ def _forget_copies(case: Case) -> None:
     exports.forget_images(study, cases)
 
 
-@transaction.atomic
 def clear_burned_in_flag(*, case: Case, actor: Member | None) -> None:
-    """Record that a person has looked, and that no identifying text is left."""
-    Case.objects.filter(pk=case.pk).update(burned_in=False)
-    audit.record(case.study, actor, "case.checked_for_text", case=case.pk)
+    clear_burned_in_flags(study=case.study, cases=Case.objects.filter(pk=case.pk), actor=actor)
+
+
+@transaction.atomic
+def clear_burned_in_flags(*, study: Study, cases: QuerySet[Case], actor: Member | None) -> int:
+    """Record that no identifying text is left in these films, and so release them to readers."""
+    flagged = cases.filter(study=study, burned_in=True)
+    ids = list(flagged.values_list("pk", flat=True))
+    if ids:
+        flagged.update(burned_in=False)
+        audit.record(study, actor, "cases.checked_for_text", count=len(ids), cases=ids[:20])
+    return len(ids)

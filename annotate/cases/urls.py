@@ -7,6 +7,7 @@ _pages = [
     path("", listing.case_list, name="list"),
     path("find/", listing.find, name="find"),
     path("calibrate/", listing.calibrate_many, name="calibrate"),
+    path("clear-flags/", listing.clear_flags, name="clear_flags"),
     path("table/", listing.add_table, name="table"),
     path("upload/", upload.upload, name="upload"),
     path("upload/plan/", upload.plan, name="upload_plan"),

@@ -114,6 +114,8 @@ def _named(study: Study, name: str) -> Case:
 def _require_suitable(case: Case) -> None:
     if not case.pixel_digest:
         raise InputError("This case has no image.")
+    if case.burned_in:
+        raise InputError("This film may show identifying text. Check it on the Cases page first.")
     if not case.exclusion_reason and Reading.objects.filter(assignment__case=case).exists():
         raise InputError(
             "This case has readings, which would leave the results. Choose one that has none."

@@ -204,3 +204,8 @@ def test_oblong_pixels_without_a_scale_need_one_and_a_ruler_keeps_their_shape(
     import_images(films, "--spacing", "0.1,0.2")
     ruler = {"points": [[0, 0], [0, 10]]}
     assert spacing_from_mark(study.cases.get(), ruler, 10) == (0.5, 1)
+
+
+def test_it_says_that_flagged_films_are_held_back(folder, import_images, capsys):
+    import_images(folder({"a.dcm": dicom(BurnedInAnnotation="YES")}))
+    assert "identifying text: 1. Readers get them once" in capsys.readouterr().err

@@ -9,6 +9,7 @@ from PIL import Image
 
 from annotate.cases import disk, urls
 from annotate.cases.models import Case
+from annotate.rounds.queue import next_assignment
 from tests.factories import make_case, make_member, make_study
 from tests.imaging.files import archive, dicom, noise, picture
 
@@ -150,3 +151,16 @@ def test_a_case_table_is_uploaded(study, client, content, message):
     make_case(study, name="a")
     table = SimpleUploadedFile("cases.csv", content)
     assert message in client.post(url(study, "table"), {"table": table}, follow=True).text
+
+
+def test_flagged_films_reach_readers_only_once_they_are_released(study, client, reader):
+    first, second, third = (make_case(study, burned_in=True, name=name) for name in "abc")
+    elsewhere = make_case(make_study(), burned_in=True)
+    assert next_assignment(reader=reader) is None
+    assert url(study, "clear_flags") in client.get(url(study, "list"), {"show": "burned_in"}).text
+
+    client.post(url(study, "clear_flags"), {"cases": [first.pk, elsewhere.pk]})
+    assert next_assignment(reader=reader).case == first
+    assert client.post(url(study, "clear_flag", second.pk)).url == url(study, "detail", third.pk)
+    client.post(url(study, "clear_flags") + "?show=burned_in", {"all": ""})
+    assert list(Case.objects.filter(burned_in=True)) == [elsewhere]

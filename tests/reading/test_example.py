@@ -46,3 +46,10 @@ def test_a_case_with_readings_is_not_taken_out_of_the_results(reader):
 def test_an_unknown_name_is_explained(manager, client_of):
     page = reverse("reading:example", args=[manager.study.slug])
     assert "no case named “nope”" in client_of(manager).get(page, {"case": "nope"}).text
+
+
+def test_a_film_that_may_name_its_patient_is_no_example(study):
+    case = make_film(study)
+    case.burned_in = True
+    with pytest.raises(InputError, match="identifying text"):
+        set_example(case=case, marks=TPLO_MARKS, actor=None)

@@ -75,7 +75,10 @@ def black_out(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 def clear_flag(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     case = _case(member, pk)
     redaction.clear_burned_in_flag(case=case, actor=member)
-    return _to_case(member, case)
+    following = member.study.cases.filter(burned_in=True).order_by("name").first()
+    onwards = " Here is the next one to check." if following else ""
+    messages.success(request, f"The film is released to readers.{onwards}")
+    return _to_case(member, following or case)
 
 
 @study_view(Role.MANAGER)

@@ -11,9 +11,10 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotate.cases import search
 from annotate.cases.calibration import calibrate
-from annotate.cases.forms import BulkCalibrationForm, UploadForm
+from annotate.cases.forms import BulkCalibrationForm, TickedForm, UploadForm
 from annotate.cases.importing import read_upload
 from annotate.cases.models import Case
+from annotate.cases.redaction import clear_burned_in_flags
 from annotate.cases.sealing import seal, unseal
 from annotate.studies.access import study_view
 from annotate.studies.models import Member, Role
@@ -63,15 +64,22 @@ def find(request: HttpRequest, member: Member) -> HttpResponse:
 def calibrate_many(request: HttpRequest, member: Member) -> HttpResponse:
     form = BulkCalibrationForm(request.POST)
     with announced(request):
-        if not form.is_valid():
-            raise InputError(str(next(iter(form.errors.values()))[0]))
-        cases = _matching(request, member) if "all" in request.POST else form.cleaned_data["cases"]
-        if not cases.exists():
-            raise InputError("Tick the cases to calibrate first.")
+        cases = _chosen(request, member, form)
         spacing = form.cleaned_data["spacing"]
         count = calibrate(study=member.study, cases=cases, spacing=spacing, actor=member)
         messages.success(request, f"Cases calibrated: {count:,}.")
     return _to_list(member, request.GET.dict())
+
+
+@study_view(Role.MANAGER)
+@require_POST
+def clear_flags(request: HttpRequest, member: Member) -> HttpResponse:
+    with announced(request):
+        cases = _chosen(request, member, TickedForm(request.POST))
+        count = clear_burned_in_flags(study=member.study, cases=cases, actor=member)
+        messages.success(request, f"Films released to readers: {count:,}.")
+    still_flagged = member.study.cases.filter(burned_in=True).exists()
+    return _to_list(member, request.GET.dict() if still_flagged else {})
 
 
 @study_view(Role.MANAGER)
@@ -89,6 +97,16 @@ def add_table(request: HttpRequest, member: Member) -> HttpResponse:
         for warning in applied.warnings:
             messages.warning(request, warning)
     return _to_list(member, {})
+
+
+def _chosen(request: HttpRequest, member: Member, form: TickedForm) -> QuerySet[Case]:
+    """The ticked cases, or all that the page's search finds."""
+    if not form.is_valid():
+        raise InputError(str(next(iter(form.errors.values()))[0]))
+    cases = _matching(request, member) if "all" in request.POST else form.cleaned_data["cases"]
+    if not cases.exists():
+        raise InputError("Tick some cases first.")
+    return cases
 
 
 def _matching(request: HttpRequest, member: Member) -> QuerySet[Case]:

@@ -53,6 +53,12 @@ class Command(SiteCommand):
             f"{counts[status]:,} {words}" for status, words in WORDS.items() if counts[status]
         )
         self.stdout.write(f"Files: {', '.join(summary)}.")
+        if held := study.cases.filter(burned_in=True).count():
+            self.stderr.write(
+                f"Films whose files say that they show identifying text: {held:,}. Readers get "
+                "them once a manager has checked and released them, on the Cases page.",
+                style_func=str,
+            )
         if options["cases"]:
             applied = apply_case_table(study=study, table=table, actor=None)
             for warning in applied.warnings:
