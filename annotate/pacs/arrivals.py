@@ -9,7 +9,7 @@ from annotate.learning.schedule import schedule_learning
 from annotate.pacs.models import Endpoint, Origin
 from annotate.studies import audit
 from annotate.studies.models import Member, Study
-from morphometry.formats.dicom_sr import IMAGE_TAGS
+from morphometry.formats.dicom_sr import FRAME_TAG, IMAGE_TAGS
 from morphometry.imaging import dicom, read_image
 from morphometry.imaging.dicom_tags import text
 
@@ -28,9 +28,11 @@ def add_from_pacs(
     name = "pacs-" + patients.key_of("instance", image.identifiers.instance_uid)[:10]
     case, addition = add_image(study=study, name=name, image=image)
     dataset = dicom.parse(content)
-    tags = json.dumps({keyword: text(dataset, keyword) for keyword in IMAGE_TAGS})
+    tags = {keyword: text(dataset, keyword) for keyword in IMAGE_TAGS}
+    if image.frames > 1:
+        tags[FRAME_TAG] = str(image.frame)
     Origin.objects.get_or_create(
-        case=case, defaults={"endpoint": endpoint, "sealed_tags": seal("origin", tags)}
+        case=case, defaults={"endpoint": endpoint, "sealed_tags": seal("origin", json.dumps(tags))}
     )
     if addition == "added":
         audit.record(study, actor, "pacs.case_added", case=case.pk)

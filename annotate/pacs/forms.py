@@ -88,3 +88,9 @@ class SearchForm(forms.Form):
             "StudyDate": (since or until) and f"{since}-{until}",
         }
         return {key: value for key, value in keys.items() if value}
+
+
+class PullForm(forms.Form):
+    frame = forms.IntegerField(
+        label="Frame, for images that have several", required=False, min_value=1, max_value=99_999
+    )

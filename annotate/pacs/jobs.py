@@ -21,14 +21,14 @@ Tally = Counter[str]
 """How often each thing happened, by the words that say it."""
 
 
-def pull(work: Work, endpoint_id: int, series: list[str]) -> Tally:
+def pull(work: Work, endpoint_id: int, series: list[str], frame: int | None = None) -> Tally:
     endpoint, tally = _endpoint(work, endpoint_id), Tally()
     try:
         with Client(endpoint) as client:
             for done, token in enumerate(series):
                 work.progress(done / len(series), f"Series {done + 1} of {len(series)}")
                 with _noting_refusals(tally):
-                    _pull_series(work, client, unseal("series", token).split(), tally)
+                    _pull_series(work, client, unseal("series", token).split(), frame, tally)
     except InputError:
         _forget_series(work)
         raise
@@ -36,7 +36,9 @@ def pull(work: Work, endpoint_id: int, series: list[str]) -> Tally:
     return tally
 
 
-def _pull_series(work: Work, client: Client, uids: list[str], tally: Tally) -> None:
+def _pull_series(
+    work: Work, client: Client, uids: list[str], frame: int | None, tally: Tally
+) -> None:
     if len(uids) != 2:
         raise InputError("the choice was damaged: search again")
     instances = client.instances(*uids)
@@ -46,7 +48,7 @@ def _pull_series(work: Work, client: Client, uids: list[str], tally: Tally) -> N
         with _noting_refusals(tally):
             content = client.retrieve(uids[0], uids[1], instance)
             addition = add_from_pacs(
-                study=work.study, content=content, endpoint=client.endpoint, actor=None
+                study=work.study, content=content, endpoint=client.endpoint, actor=None, frame=frame
             )
             tally["Added" if addition == "added" else "Already in the study"] += 1
 

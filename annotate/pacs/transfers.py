@@ -18,8 +18,10 @@ PULL, SEND = "annotate.pacs.jobs.pull", "annotate.pacs.jobs.send"
 
 
 @transaction.atomic
-def request_pull(*, endpoint: Endpoint, series: Sequence[str], actor: Member) -> Job:
-    """`series` are sealed, as a search gave them out."""
+def request_pull(
+    *, endpoint: Endpoint, series: Sequence[str], actor: Member, frame: int | None = None
+) -> Job:
+    """`series` are sealed, as a search gave them out. `frame` is for images that have several."""
     require_extra()
     actor.study.require_unlocked()
     if not series:
@@ -34,6 +36,7 @@ def request_pull(*, endpoint: Endpoint, series: Sequence[str], actor: Member) ->
         user=actor.user,
         endpoint_id=endpoint.pk,
         series=list(series),
+        frame=frame,
     )
 
 

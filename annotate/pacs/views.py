@@ -13,12 +13,13 @@ from django.views.decorators.http import require_POST
 from annotate.cases.sealing import seal
 from annotate.pacs import transfers
 from annotate.pacs.extra import require_extra
-from annotate.pacs.forms import EndpointForm, SearchForm
+from annotate.pacs.forms import EndpointForm, PullForm, SearchForm
 from annotate.pacs.models import Endpoint
 from annotate.studies import audit
 from annotate.studies.access import study_view
 from annotate.studies.models import Member, Role
 from annotate.studies.outcomes import announced, refusal_shown_on
+from morphometry.errors import InputError
 
 PAGE_SIZE = 50
 
@@ -81,6 +82,7 @@ def _results(endpoint: Endpoint, form: SearchForm) -> dict[str, Any]:
         found = client.search(form.filters(), offset=offset, limit=PAGE_SIZE + 1)
     return {
         "searched": True,
+        "pull_form": PullForm(),
         "results": [(seal("series", series.uids), series) for series in found[:PAGE_SIZE]],
         "previous": max(0, offset - PAGE_SIZE) if offset else None,
         "next": offset + PAGE_SIZE if len(found) > PAGE_SIZE else None,
@@ -93,10 +95,12 @@ def transfer(request: HttpRequest, member: Member, pk: int, *, pull: bool) -> Ht
     endpoint = get_object_or_404(member.study.pacs_endpoints, pk=pk)
     with announced(request):
         if pull:
-            series = request.POST.getlist("listed" if "all" in request.POST else "series")[
-                :PAGE_SIZE
-            ]
-            transfers.request_pull(endpoint=endpoint, series=series, actor=member)
+            series = request.POST.getlist("listed" if "all" in request.POST else "series")
+            if not (form := PullForm(request.POST)).is_valid():
+                raise InputError("A frame is a whole number, counting from 1.")
+            transfers.request_pull(
+                endpoint=endpoint, series=series[:PAGE_SIZE], actor=member, **form.cleaned_data
+            )
         else:
             transfers.request_send(endpoint=endpoint, actor=member)
     return redirect(reverse("pacs:search", args=[member.study.slug], query={"pacs": pk}))

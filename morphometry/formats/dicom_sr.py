@@ -52,6 +52,8 @@ IMAGE_TAGS = (
     "PatientSex",
 )
 """What a report takes from `Film.tags`, so that a PACS files it beside its image."""
+FRAME_TAG = "ReferencedFrameNumber"
+"""In `Film.tags` only if the image has several frames."""
 
 # Input keys are lower case, so these cannot be taken for one.
 _READING, _VALUES, _ANSWERS = "Reading", "Measurements", "Answers"
@@ -116,6 +118,8 @@ def _image(film: Film, study: str) -> pydicom.Dataset:
     image = pydicom.Dataset()
     for keyword in IMAGE_TAGS:
         setattr(image, keyword, film.tags.get(keyword) or defaults.get(keyword, ""))
+    if FRAME_TAG in film.tags:
+        setattr(image, FRAME_TAG, film.tags[FRAME_TAG])
     return image
 
 
@@ -163,7 +167,8 @@ def _mark_group(
     if not mark["points"]:
         return _group(key, {**facts, "visible": "no"}, image)
     graphic, points = from_image_px(mark, kind, spacing)
-    source = sr.SourceImageForRegion(image.SOPClassUID, image.SOPInstanceUID)
+    frames = [int(image[FRAME_TAG].value)] if FRAME_TAG in image else None
+    source = sr.SourceImageForRegion(image.SOPClassUID, image.SOPInstanceUID, frames)
     group = sr.PlanarROIMeasurementsAndQualitativeEvaluations(
         _tracking(key, image), sr.ImageRegion(graphic, np.array(points, float), source)
     )

@@ -115,9 +115,9 @@ def pages(study, manager, client_of):
         run_jobs(may_fail=True)
         return study.jobs.filter(handler__endswith=direction).latest("pk")
 
-    def pull(endpoint, **query):
+    def pull(endpoint, frame="", **query):
         tokens = [token for token, _ in search(**query).context["results"]]
-        return transfer("pull", endpoint, series=tokens)
+        return transfer("pull", endpoint, series=tokens, frame=frame)
 
     return SimpleNamespace(
         search=search, pull=pull, send=lambda endpoint: transfer("send", endpoint)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from django.apps import apps
 from django.core import serializers
+from pydicom import dcmread
 
 from annotate.analysis.refresh import schedule_refresh
 from annotate.cases import films
@@ -111,3 +112,21 @@ def test_a_report_lands_in_the_patients_study_once(study, reader, archive, endpo
     assert pages.pull(endpoint, patient_id="secret-0", modality="SR").result == {
         "Failed: the DICOM file has no pixel data (Comprehensive SR Storage)": 1
     }
+
+
+def test_a_chosen_frame_is_pulled_and_its_report_names_it(study, reader, archive, endpoint, pages):
+    frames = np.stack([np.zeros_like(pixels(0)), pixels(0)])
+    content = dicom(frames, bits=8, PatientID="frames", StudyInstanceUID="1.2.3.888")
+    assert archive.call("POST", "/instances", data=content).ok
+    (refusal,) = pages.pull(endpoint, patient_id="frames").result
+    assert "holds 2 frames" in refusal
+    assert pages.pull(endpoint, frame=2, patient_id="frames").result == {"Added": 1}
+    assert np.array_equal(films.load_pixels(study.cases.get()), pixels(0))
+
+    make_reading(reader, study.cases.get())
+    schedule_refresh(study)
+    pages.send(endpoint)
+    query = {"Level": "Instance", "Query": {"StudyInstanceUID": "1.2.3.888", "Modality": "SR"}}
+    (stored,) = archive.call("POST", "/tools/find", json=query).json()
+    report = dcmread(io.BytesIO(archive.call("GET", f"/instances/{stored}/file").content))
+    assert {e.value for e in report.iterall() if e.keyword == "ReferencedFrameNumber"} == {2}
