@@ -75,12 +75,13 @@ def send(work: Work, endpoint_id: int) -> Tally:
             case = origin.case
             film = Film(case.name, case.width, case.height, case.spacing_mm, tags=origin.tags)
             report = dicom_sr.document(film, _record(film, consensus), dataset)
-            if report.SOPInstanceUID == origin.sent_uid:
+            if origin.sent.get(str(endpoint.pk)) == report.SOPInstanceUID:
                 tally["Unchanged since they were sent"] += 1
                 continue
             with _noting_refusals(tally):
                 pacs.store(report)
-                origins.filter(pk=pk).update(sent_uid=report.SOPInstanceUID)
+                sent = origin.sent | {str(endpoint.pk): report.SOPInstanceUID}
+                origins.filter(pk=pk).update(sent=sent)
                 tally["Sent"] += 1
     return tally
 

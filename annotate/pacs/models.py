@@ -45,7 +45,7 @@ class Origin(models.Model):
         help_text="Empty for a case that was received by C-STORE.",
     )
     sealed_tags = models.TextField()
-    sent_uid = models.CharField(max_length=64, blank=True, help_text="That of the last report.")
+    sent = models.JSONField(default=dict, help_text="The last report's UID, by endpoint id.")
 
     def __str__(self) -> str:
         return f"Origin of case {self.pk}"

@@ -5,9 +5,12 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from annotate.analysis.refresh import schedule_refresh
 from annotate.pacs import dicomweb
+from annotate.pacs.arrivals import add_from_pacs
 from annotate.pacs.dicomweb import Client, PacsError
 from morphometry.imaging import limits
+from tests.factories import make_reading
 from tests.imaging.files import dicom, dicom_dataset, noise
 
 
@@ -108,3 +111,13 @@ def test_a_report_that_is_listed_as_failed_is_not_taken_for_sent(connect, script
     endpoint = connect(scripted(lambda r: r.answer(failed, status=202)))
     with Client(endpoint) as client, pytest.raises(PacsError, match="did not accept"):
         client.store(dicom_dataset())
+
+
+def test_a_received_case_is_sent_once_to_each_pacs(study, reader, connect, scripted, pages):
+    content = dicom(noise(0, 1600, 1000), bits=8)
+    add_from_pacs(study=study, content=content, endpoint=None, actor=None)
+    make_reading(reader, study.cases.get())
+    schedule_refresh(study)
+    first, second = (connect(scripted(lambda r: r.answer({})), name=name) for name in "AB")
+    assert pages.send(first).result == pages.send(second).result == {"Sent": 1}
+    assert pages.send(first).result == {"Unchanged since they were sent": 1}
