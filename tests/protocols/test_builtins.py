@@ -3,7 +3,14 @@ import math
 
 import pytest
 
-from morphometry.protocols import BUILTIN_NAMES, evaluate, load_protocol, schematic, with_derived
+from morphometry.protocols import (
+    BUILTIN_NAMES,
+    builtin_source,
+    evaluate,
+    load_protocol,
+    schematic,
+    with_derived,
+)
 from tests.protocols.readings import SLOPE, TPLO, builtin, drawn, notes, points, values, warnings
 from tests.public_data import public
 
@@ -230,3 +237,9 @@ def test_the_public_long_legs_give_points_at_the_ends_of_their_bones():
             y for _, y in marks["femur"]["points"]
         )
         assert 0 <= lowest - found["tibial_plafond"]["points"][0][1] < 25, file.name
+
+
+@pytest.mark.parametrize("name", BUILTIN_NAMES)
+def test_labels_can_be_listed_with_commas_between_them(name):
+    protocol = load_protocol(builtin_source(name))
+    assert [e.label for e in (*protocol.inputs, *protocol.measurements) if "," in e.label] == []

@@ -24,7 +24,9 @@ def test_a_surgeon_sets_up_and_screens_the_two_circle_study(page_of, manager):
 
     page.get_by_role("link", name="Rounds").first.click()
     page.get_by_role("link", name="Edit Round 1").click()
-    page.get_by_label("Or tick just what one measurement needs").select_option("Slope, two circles")
+    page.get_by_label("Or tick just what one measurement needs").select_option(
+        "Slope (two circles)"
+    )
     page.get_by_role("button", name="Save").click()
     page.get_by_role("link", name="Add a repeat round").click()
     page.get_by_role("button", name="Open the round").click()

@@ -48,7 +48,7 @@ def test_a_round_can_ask_only_for_the_two_circle_method(db, client_of):
     client = client_of(make_member(study, "manager"))
 
     needs = client.get(url).context["form"].inputs_by_measurement()
-    client.post(url, {"mode": "blind", "inputs": needs["Slope, two circles"]})
+    client.post(url, {"mode": "blind", "inputs": needs["Slope (two circles)"]})
 
     round_ = study.rounds.get()
     assert round_.inputs == TWO_CIRCLES

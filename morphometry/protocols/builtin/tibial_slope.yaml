@@ -122,7 +122,7 @@ constructions:
 
 measurements:
   - key: slope_short
-    label: Slope, 2A/3A
+    label: Slope (2A/3A)
     definition: Against the axis through the shaft's midpoints at 2A and 3A, for short films.
     value: slope(joint_line, axis_short)
     tolerances: [1, 2]
@@ -130,7 +130,7 @@ measurements:
       - above: 12
         label: Increased slope
   - key: slope_long
-    label: Slope, 2A/4A
+    label: Slope (2A/4A)
     definition: Against the axis through the shaft's midpoints at 2A and 4A.
     value: slope(joint_line, axis_long)
     tolerances: [1, 2]
@@ -138,7 +138,7 @@ measurements:
       - above: 12
         label: Increased slope
   - key: slope_circles
-    label: Slope, two circles
+    label: Slope (two circles)
     definition: Against the axis through the centres of the two circles.
     value: slope(joint_line, axis_circles)
     tolerances: [1, 2]
@@ -146,7 +146,7 @@ measurements:
       - above: 12
         label: Increased slope
   - key: slope_calibrated
-    label: Slope, 50/150 mm
+    label: Slope (50/150 mm)
     definition: Against the axis through the shaft's midpoints at 50 and 150 mm.
     value: slope(joint_line, axis_calibrated)
     tolerances: [1, 2]
