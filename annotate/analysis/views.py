@@ -9,6 +9,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from annotate.analysis import reports
 from annotate.analysis.forms import OptionsForm, SheetForm
+from annotate.analysis.models import Report
 from annotate.reading.models import Reading
 from annotate.studies.access import study_view
 from annotate.studies.blinding import is_blinded
@@ -67,11 +68,16 @@ def report_file(request: HttpRequest, member: Member, pk: int, name: str) -> Htt
     if is_blinded(member):
         return _hidden(request)
     made = get_object_or_404(member.study.reports.exclude(made_at=None), pk=pk)
+    return file_response(made, name)
+
+
+def file_response(made: Report, name: str) -> HttpResponse:
+    """One of a report's files, or all of them as `ARCHIVE`. Callers check access."""
     if name != ARCHIVE and name not in made.files:
         raise Http404
     content = reports.archive(made) if name == ARCHIVE else reports.read_file(made, name)
     path = PurePosixPath(name)
-    saved_as = content_disposition_header(False, f"{member.study.slug}-{path.name}")
+    saved_as = content_disposition_header(False, f"{made.study.slug}-{path.name}")
     headers = {
         "Content-Disposition": saved_as,
         "Content-Security-Policy": _FILE_POLICY,

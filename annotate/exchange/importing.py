@@ -4,12 +4,21 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from annotate.exchange import staging
-from annotate.exchange.incoming import Findings, Incoming, Key, Options, Unknown, read_files
+from annotate.exchange.incoming import (
+    Findings,
+    Incoming,
+    Key,
+    Options,
+    Unknown,
+    read_files,
+    read_records,
+)
 from annotate.exchange.plans import Plan, make_plan
 from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
 from morphometry.formats.files import File
 from morphometry.formats.names import quoted
+from morphometry.formats.records import Record
 from morphometry.progress import Progress, silent
 
 Files = Iterable[tuple[File, bool]]
@@ -61,7 +70,20 @@ def import_readings(
 ) -> Summary:
     """Store all that the files hold, or nothing. What the study already has is not added again."""
     study.require_unlocked()
-    findings = read_files(study, files, options, progress)
+    return _import(study, read_files(study, files, options, progress), options, actor, progress)
+
+
+def import_records(
+    *, study: Study, records: Iterable[Record], options: Options, actor: Member | None
+) -> Summary:
+    """As `import_readings`, for readings and suggestions that come in no file."""
+    study.require_unlocked()
+    return _import(study, read_records(study, records, options), options, actor, silent)
+
+
+def _import(
+    study: Study, findings: Findings, options: Options, actor: Member | None, progress: Progress
+) -> Summary:
     if findings.unknown:
         raise _unknown_error(findings.unknown)
     plan = store_incoming(study, findings.incoming, options.replace, actor, progress)

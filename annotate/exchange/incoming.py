@@ -101,6 +101,14 @@ def read_files(
     return reader.finish()
 
 
+def read_records(study: Study, records: Iterable[Record], options: Options) -> Findings:
+    """As `read_files`, for readings that come in no file."""
+    reader = _Reader(study, options)
+    for record in records:
+        reader.add(record)
+    return reader.finish()
+
+
 def differences(old: Content, new: Content) -> list[str]:
     """The keys that both have, with different content."""
     return [

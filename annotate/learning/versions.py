@@ -116,6 +116,15 @@ def models_for(user: User, protocol: Protocol) -> list[ModelVersion]:
     ]
 
 
+def pinnable(member: Member) -> list[ModelVersion]:
+    """Other studies' models that this member could also have downloaded."""
+    assert member.user
+    managed = member.user.memberships.filter(is_manager=True).exclude(study=member.study)
+    studies = set(managed.values_list("study", flat=True))
+    usable = models_for(member.user, member.study.protocol)
+    return [version for version in usable if version.study_id in studies]
+
+
 def _inputs(protocol: Protocol) -> set[tuple[str, str]]:
     return {(entry.key, entry.kind) for entry in protocol.inputs}
 

@@ -35,7 +35,7 @@ def models(request: HttpRequest, member: Member) -> HttpResponse:
         "jobs": list(jobs.active()) or jobs.order_by("-pk")[:1],
         "retrains": loop.retrains_by_itself(study),
         "train_form": TrainForm(),
-        "adopt_form": AdoptForm(sources=_sources(member)),
+        "adopt_form": AdoptForm(sources=versions.pinnable(member)),
         "blinded": is_blinded(member),
     }
     if not context["blinded"]:
@@ -72,7 +72,7 @@ def cancel_job(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @require_POST
 @study_view(Role.MANAGER)
 def adopt(request: HttpRequest, member: Member) -> HttpResponse:
-    form = AdoptForm(request.POST, request.FILES, sources=_sources(member))
+    form = AdoptForm(request.POST, request.FILES, sources=versions.pinnable(member))
     try:
         if not form.is_valid():
             raise InputError(" ".join(str(e) for errors in form.errors.values() for e in errors))
@@ -119,12 +119,3 @@ def trial_picture(request: HttpRequest, member: Member, number: int, pk: int) ->
 
 def _trials(member: Member, version: ModelVersion) -> QuerySet[Trial]:
     return version.trials.exclude(case__in=hidden_cases(member)).select_related("case")
-
-
-def _sources(member: Member) -> list[ModelVersion]:
-    """Other studies' models that this member could also have downloaded."""
-    assert member.user
-    managed = member.user.memberships.filter(is_manager=True).exclude(study=member.study)
-    studies = set(managed.values_list("study", flat=True))
-    usable = versions.models_for(member.user, member.study.protocol)
-    return [version for version in usable if version.study_id in studies]

@@ -10,18 +10,14 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotate.cases.sealing import seal
 from annotate.pacs import transfers
-from annotate.pacs.extra import require_extra
 from annotate.pacs.forms import EndpointForm, PullForm, SearchForm
 from annotate.pacs.models import Endpoint
-from annotate.studies import audit
+from annotate.pacs.searching import PAGE_SIZE, find_series
 from annotate.studies.access import study_view
 from annotate.studies.models import Member, Role
 from annotate.studies.outcomes import announced, refusal_shown_on
 from morphometry.errors import InputError
-
-PAGE_SIZE = 50
 
 
 def administrators_only(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -68,25 +64,8 @@ def search(request: HttpRequest, member: Member) -> HttpResponse:
         context["sendable"] = transfers.sendable(study, endpoint).count()
     if endpoint and endpoint.is_dicomweb and form.is_valid():
         with refusal_shown_on(form):
-            context |= _results(endpoint, form)
-            audit.record(study, member, "pacs.searched", endpoint=endpoint.pk)
+            context |= _results(endpoint, form, member)
     return TemplateResponse(request, "pacs/search.html", context)
-
-
-def _results(endpoint: Endpoint, form: SearchForm) -> dict[str, Any]:
-    require_extra()
-    from annotate.pacs.dicomweb import Client
-
-    offset = form.cleaned_data["offset"] or 0
-    with Client(endpoint) as client:
-        found = client.search(form.filters(), offset=offset, limit=PAGE_SIZE + 1)
-    return {
-        "searched": True,
-        "pull_form": PullForm(),
-        "results": [(seal("series", series.uids), series) for series in found[:PAGE_SIZE]],
-        "previous": max(0, offset - PAGE_SIZE) if offset else None,
-        "next": offset + PAGE_SIZE if len(found) > PAGE_SIZE else None,
-    }
 
 
 @study_view(Role.MANAGER)
@@ -104,3 +83,12 @@ def transfer(request: HttpRequest, member: Member, pk: int, *, pull: bool) -> Ht
         else:
             transfers.request_send(endpoint=endpoint, actor=member)
     return redirect(reverse("pacs:search", args=[member.study.slug], query={"pacs": pk}))
+
+
+def _results(endpoint: Endpoint, form: SearchForm, member: Member) -> dict[str, Any]:
+    offset = form.cleaned_data["offset"] or 0
+    found, following = find_series(
+        endpoint=endpoint, filters=form.filters(), offset=offset, actor=member
+    )
+    previous = max(0, offset - PAGE_SIZE) if offset else None
+    return {"searched": True, "results": found, "previous": previous, "next": following}

@@ -74,8 +74,9 @@ class Measured:
     rows: list[Row]
 
 
-def measure_film(case: Case, sheet: Sheet) -> Measured:
-    protocol = _with_parameters(load_protocol(sheet.source), sheet.parameters)
+def measure_film(case: Case, sheet: Sheet, protocol: Protocol | None = None) -> Measured:
+    """`protocol` stands in for the sheet's source and parameters."""
+    protocol = protocol or _with_parameters(load_protocol(sheet.source), sheet.parameters)
     marks = validate_marks(protocol, sheet.marks, width=case.width, height=case.height)
     answers = validate_answers(protocol, sheet.answers or {})
     spacing, source = _scale(case, sheet.scale)

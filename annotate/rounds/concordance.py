@@ -73,6 +73,26 @@ def feedback(round_: Round, reader: Member) -> Feedback | None:
     )
 
 
+def visible_results(
+    round_: Round, member: Member
+) -> list[tuple[Member, Feedback | None, bool, bool]]:
+    """Each reader whom the member may see, their feedback, and if they passed and were admitted."""
+    team = member.study.members.filter(pk__in=pool.team(round_)).order_by("name")
+    readers = team if oversees(member, round_) else team.filter(pk=member.pk)
+    admitted = set(round_.admitted.all())
+    return [
+        (reader, result := feedback(round_, reader), has_passed(round_, result), reader in admitted)
+        for reader in readers
+        if reader.pk != round_.reference_id
+    ]
+
+
+def oversees(member: Member, round_: Round) -> bool:
+    """A manager who reads in the round sees the others' feedback only after finishing it."""
+    reads = member.pk in pool.team(round_)
+    return member.is_manager and (not reads or has_finished(round_, member))
+
+
 def has_finished(round_: Round, reader: Member) -> bool:
     return bool(round_.closed_at) or not pool.owed(round_, reader).exists()
 

@@ -4,11 +4,34 @@ from collections import defaultdict
 
 from annotate.analysis.derive import bring_up_to_date
 from annotate.analysis.models import Consensus
+from annotate.jobs.models import Job
+from annotate.jobs.queue import enqueue
 from annotate.jobs.work import Work
 from annotate.learning.models import Suggestion
+from annotate.studies.blinding import hidden_among
+from annotate.studies.models import Member, Study
 from morphometry.protocols import evaluate_batch
 
+FIND_EXCLUSIONS = f"{__name__}.find_exclusions"
 CASES_PER_BATCH = 500
+MOST_PROPOSED = 500
+
+
+def request_search(study: Study) -> Job:
+    return enqueue(FIND_EXCLUSIONS, title="Checking the exclusion rules", study=study)
+
+
+def latest_search(study: Study) -> Job | None:
+    return study.jobs.filter(handler=FIND_EXCLUSIONS).order_by("pk").last()
+
+
+def proposed(member: Member, job: Job | None, key: str) -> list[int]:
+    """The cases found for a rule that still count. Meeting it is a result, so blinding applies."""
+    found = job.result.get(key, []) if job else []
+    included = set(member.study.cases.included().values_list("pk", flat=True)) if found else set()
+    case_ids = [pk for pk in found if pk in included][:MOST_PROPOSED]
+    hidden = hidden_among(member, case_ids)
+    return [pk for pk in case_ids if pk not in hidden]
 
 
 def find_exclusions(work: Work) -> dict[str, list[int]]:

@@ -16,12 +16,21 @@ TITLES = {
     500: "Something went wrong",
     503: "The site cannot do that just now",
 }
+CODES = {
+    400: "invalid",
+    403: "forbidden",
+    404: "not_found",
+    413: "too_large",
+    500: "server_error",
+    503: "unavailable",
+}
 
 
 def error_page(request: HttpRequest, status: int, advice: str) -> HttpResponse:
     """A page, or JSON for a script. It needs no database, which may be what failed."""
     if request.path.startswith("/api/") or not request.accepts("text/html"):
-        return JsonResponse({"detail": f"{TITLES[status]}. {advice}"}, status=status)
+        error = {"code": CODES[status], "detail": f"{TITLES[status]}. {advice}", "fields": {}}
+        return JsonResponse(error, status=status)
     page = render_to_string("site/error.html", {"title": TITLES[status], "advice": advice})
     return HttpResponse(page, status=status)
 

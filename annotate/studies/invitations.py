@@ -5,8 +5,11 @@ import secrets
 from collections.abc import Collection
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
+from django.http import HttpRequest
+from django.urls import reverse
 from django.utils import timezone
 
 from annotate.accounts.models import User
@@ -58,6 +61,11 @@ def invite(
         study, actor, "invitation.created", invitation=invitation.pk, roles=invitation.roles
     )
     return invitation, secret
+
+
+def link(request: HttpRequest, secret: str) -> str:
+    path = reverse("studies:invitation", args=[secret])
+    return (settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")) + path
 
 
 def find_invitation(secret: str) -> Invitation | None:

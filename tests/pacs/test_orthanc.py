@@ -9,7 +9,7 @@ from pydicom import dcmread
 
 from annotate.analysis.refresh import schedule_refresh
 from annotate.cases import films
-from annotate.pacs import views
+from annotate.pacs import searching, views
 from annotate.pacs.models import Origin
 from tests.factories import make_reading
 from tests.imaging.files import dicom, noise
@@ -57,6 +57,7 @@ def test_a_search_matches_and_pages(pages, monkeypatch):
     ]
     assert "nothing that matches" in pages.search(patient_id="nobody").text
 
+    monkeypatch.setattr(searching, "PAGE_SIZE", 3)
     monkeypatch.setattr(views, "PAGE_SIZE", 3)
     first = pages.search(description="stifle", modality="cr")
     second = pages.search(description="stifle", modality="cr", offset=first.context["next"])

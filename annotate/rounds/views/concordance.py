@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.cases.films import tile_response
-from annotate.rounds import concordance, pool
+from annotate.rounds import concordance
 from annotate.rounds.adjudication import LabelledMarks
 from annotate.rounds.models import Assignment, Round
 from annotate.rounds.views.films import film_json
@@ -22,17 +22,7 @@ from annotate.studies.outcomes import announced
 @require_safe
 def results(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     round_ = _round_or_404(member, pk)
-    readers = [member] if member.pk in pool.team(round_) else []
-    if _oversees(member, round_):
-        readers = list(member.study.members.filter(pk__in=pool.team(round_)).order_by("name"))
-    admitted = set(round_.admitted.all())
-    rows = []
-    for reader in readers:
-        if reader.pk != round_.reference_id:
-            result = concordance.feedback(round_, reader)
-            rows.append(
-                (reader, result, concordance.has_passed(round_, result), reader in admitted)
-            )
+    rows = concordance.visible_results(round_, member)
     criterion = member.study.protocol.measurements_by_key.get(round_.criterion)
     context = {"round": round_, "rows": rows, "criterion": criterion}
     return TemplateResponse(request, "rounds/concordance.html", context)
@@ -88,15 +78,9 @@ def _round_or_404(member: Member, pk: int) -> Round:
     return get_object_or_404(member.study.rounds, pk=pk, purpose=Round.Purpose.CONCORDANCE)
 
 
-def _oversees(member: Member, round_: Round) -> bool:
-    """A manager who reads in the round sees the others' feedback only after finishing it."""
-    reads = member.pk in pool.team(round_)
-    return member.is_manager and (not reads or concordance.has_finished(round_, member))
-
-
 def _finished_or_404(member: Member, pk: int, token: UUID) -> Assignment:
     round_ = _round_or_404(member, pk)
     turns = round_.assignments.filter(state=Assignment.State.SUBMITTED)
-    if not _oversees(member, round_):
+    if not concordance.oversees(member, round_):
         turns = turns.filter(reader=member)
     return get_object_or_404(turns, token=token)

@@ -10,27 +10,22 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from annotate.cases.models import Case
-from annotate.jobs.models import Job
-from annotate.jobs.queue import enqueue
-from annotate.rounds import screening
+from annotate.rounds import proposals, screening
 from annotate.rounds.views.films import film_json
 from annotate.studies.access import study_view
-from annotate.studies.blinding import hidden_among
 from annotate.studies.models import Member, Role, Study
 from annotate.studies.outcomes import announced
 
-FIND_EXCLUSIONS = "annotate.rounds.proposals.find_exclusions"
 MOST_REASONS = 30
 # Keys that the viewer leaves free.
 REASON_KEYS = "ASDGJKL"
-MOST_PROPOSED = 500
 
 
 @study_view(Role.MANAGER)
 @require_safe
 def summary(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
-    job = _latest_search(study)
+    job = proposals.latest_search(study)
     computed = [entry for entry in study.protocol.exclusions if entry.when]
     excluded = study.cases.exclude(exclusion_reason="").values_list("exclusion_reason")
     context = {
@@ -40,7 +35,7 @@ def summary(request: HttpRequest, member: Member) -> HttpResponse:
         "reasons": excluded.annotate(count=Count("*")).order_by("-count")[:MOST_REASONS],
         "unscreened": _unscreened(study).count(),
         "first": _unscreened(study).first() or study.cases.readable().order_by("pk").first(),
-        "computed": [(entry, _proposed(member, job, entry.key)) for entry in computed],
+        "computed": [(entry, proposals.proposed(member, job, entry.key)) for entry in computed],
         "job": job,
     }
     return TemplateResponse(request, "rounds/screening.html", context)
@@ -87,7 +82,7 @@ def _decide(case: Case, request: HttpRequest, actor: Member) -> None:
 @study_view(Role.MANAGER)
 @require_POST
 def find_exclusions(request: HttpRequest, member: Member) -> HttpResponse:
-    enqueue(FIND_EXCLUSIONS, title="Checking the exclusion rules", study=member.study)
+    proposals.request_search(member.study)
     return redirect("rounds:screening", member.study.slug)
 
 
@@ -99,7 +94,11 @@ def exclude_proposed(request: HttpRequest, member: Member) -> HttpResponse:
     if (key := request.POST.get("rule", "")) not in labels:
         raise Http404
     ticked = set(request.POST.getlist("case"))
-    chosen = [pk for pk in _proposed(member, _latest_search(study), key) if str(pk) in ticked]
+    chosen = [
+        pk
+        for pk in proposals.proposed(member, proposals.latest_search(study), key)
+        if str(pk) in ticked
+    ]
     with announced(request, f"Excluded {len(chosen)} case{pluralize(chosen)}."):
         cases = Case.objects.filter(pk__in=chosen)
         screening.exclude_cases(study=study, cases=cases, reason=labels[key], actor=member)
@@ -108,16 +107,3 @@ def exclude_proposed(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _unscreened(study: Study) -> QuerySet[Case]:
     return study.cases.included().readable().filter(screening=None).order_by("pk")
-
-
-def _latest_search(study: Study) -> Job | None:
-    return study.jobs.filter(handler=FIND_EXCLUSIONS).order_by("pk").last()
-
-
-def _proposed(member: Member, job: Job | None, key: str) -> list[int]:
-    """The cases found for a rule that still count. Meeting it is a result, so blinding applies."""
-    found = job.result.get(key, []) if job else []
-    included = set(member.study.cases.included().values_list("pk", flat=True)) if found else set()
-    case_ids = [pk for pk in found if pk in included][:MOST_PROPOSED]
-    hidden = hidden_among(member, case_ids)
-    return [pk for pk in case_ids if pk not in hidden]

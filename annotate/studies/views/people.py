@@ -3,14 +3,12 @@
 from urllib.parse import urlsplit
 
 from allauth.core.ratelimit import consume_or_429
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
@@ -34,8 +32,7 @@ def team(request: HttpRequest, member: Member) -> HttpResponse:
     if form.is_valid():
         with refusal_shown_on(form):
             _, secret = invitations.invite(study=study, actor=member, **form.cleaned_data)
-            path = reverse("studies:invitation", args=[secret])
-            link = (settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")) + path
+            link = invitations.link(request, secret)
     context = {
         "form": form,
         # A redirect would have to keep the secret somewhere, so the link is in this reply.
