@@ -1,0 +1,84 @@
+"""The pages that go with the API: a user's tokens, the schema and its docs."""
+
+from functools import cache
+
+import orjson
+from allauth.account.decorators import reauthentication_required
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from annotate.api import tokens
+from annotate.site.errors import error_page
+from annotate.studies.access import signed_in
+from annotate.studies.outcomes import refusal_shown_on
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(
+        max_length=tokens.MAX_NAME_LENGTH, help_text="Which script or machine it is for."
+    )
+    days = forms.IntegerField(
+        label="Days until it expires",
+        required=False,
+        initial=tokens.DEFAULT_DAYS,
+        min_value=1,
+        max_value=tokens.MAX_DAYS,
+        help_text="Leave it empty for a token that lasts until you revoke it.",
+    )
+
+
+@never_cache
+@reauthentication_required  # type: ignore[untyped-decorator]
+@require_http_methods(["GET", "POST"])
+def token_list(request: HttpRequest) -> HttpResponse:
+    """A token outlasts the session and needs no second factor, so it takes a recent sign-in."""
+    user, secret = signed_in(request), ""
+    form = TokenForm(request.POST or None)
+    if form.is_valid():
+        with refusal_shown_on(form):
+            _, secret = tokens.create_token(user=user, **form.cleaned_data)
+            form = TokenForm()
+    listed = user.api_tokens.order_by("-pk")
+    context = {"form": form, "secret": secret, "tokens": listed, "now": timezone.now()}
+    return TemplateResponse(request, "api/tokens.html", context)
+
+
+@require_POST
+def revoke(request: HttpRequest, pk: int) -> HttpResponse:
+    get_object_or_404(signed_in(request).api_tokens, pk=pk).delete()
+    messages.success(request, "That token no longer works.")
+    return redirect("api:tokens")
+
+
+@login_not_required
+@csrf_exempt
+def schema(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(_schema(), "application/json")
+
+
+@login_not_required
+@require_safe
+def docs(request: HttpRequest) -> HttpResponse:
+    return TemplateResponse(request, "api/docs.html")
+
+
+@login_not_required
+@csrf_exempt
+def unknown(request: HttpRequest) -> HttpResponse:
+    """Django would redirect to add a missing slash, and clients would repeat a POST as a GET."""
+    return error_page(request, 404, "See /api/v1/docs/ for the addresses, which end with a slash.")
+
+
+@cache
+def _schema() -> bytes:
+    from drf_spectacular.generators import SchemaGenerator
+
+    return orjson.dumps(SchemaGenerator().get_schema(public=True))  # type: ignore[no-untyped-call]
