@@ -187,12 +187,11 @@ def _wide_rows(table: Table, classes: Sequence[str], notes: list[str]) -> pd.Dat
     if turns:
         notes.append("The number that ends each reader's column was taken for the round.")
     rows = _described(table)
-    return pd.concat(
-        rows.assign(reader=reader, round=number, value=_values(table, key, classes))
-        for key, (reader, number) in zip(
-            readers, turns or [(table.headers[key], rows["round"]) for key in readers], strict=True
-        )
-    )
+    parts = []
+    for at, key in enumerate(readers):
+        part = rows.assign(reader=table.headers[key], value=_values(table, key, classes))
+        parts.append(part.assign(reader=turns[at][0], round=turns[at][1]) if turns else part)
+    return pd.concat(parts)
 
 
 def _numeric(table: Table, column: str) -> "pd.Series[bool]":

@@ -30,6 +30,7 @@ from morphometry.agreement.report.wording import (
     p_cell,
     percent,
     percent_cell,
+    places,
     share_cell,
     span,
     titled,
@@ -150,7 +151,9 @@ def _reliability_table(result: Agreement) -> Table:
             name,
             icc_cell(each),
             each.grade or "–",
-            Cell(span(each.ci_general), ci=each.ci_general) if each.ci_general else cell(None),
+            Cell(span(each.ci_general, places(each.icc)), ci=each.ci_general)
+            if each.ci_general
+            else cell(None),
             cell(each.sem, quantity.decimals + 1),
             cell(each.mdc95, quantity.decimals + 1),
         ]
@@ -246,7 +249,7 @@ def _details(result: Agreement) -> Iterator[Table]:
                 *(
                     form.name,
                     form.description,
-                    cell(form.icc, 2, form.ci, form.reason),
+                    cell(form.icc, places(form.icc), form.ci, form.reason),
                     cell(form.f),
                 ),
                 *(cell(df, 1 if df and df % 1 else 0) for df in (form.df1, form.df2)),

@@ -13,7 +13,7 @@ from morphometry.agreement.median import Floats
 from morphometry.agreement.report.document import Plot
 from morphometry.agreement.report.pictures import BLUE, FAINT, INK, MUTED, ORANGE, short
 from morphometry.agreement.report.plots import shade
-from morphometry.agreement.report.wording import number, percent, span
+from morphometry.agreement.report.wording import number, percent, places, span
 from morphometry.agreement.study.assistance import Pace
 from morphometry.agreement.study.attribution import Cause
 from morphometry.agreement.study.landmarks import Example, Landmark
@@ -51,11 +51,11 @@ def forest(rows: Sequence[tuple[str, Reliability]]) -> Plot:
             style = {"fontsize": 7, "color": MUTED}
             axes.text(sum(band) / 2, 1.01, word, style, transform=top, ha="center", va="bottom")
         for row, (_, result) in enumerate(rows):
-            text = number(result.icc or 0)
+            text = number(result.icc or 0, places(result.icc))
             if result.ci and result.ci_general:
                 axes.plot(result.ci_general, [row, row], color=MUTED, linewidth=0.8)
                 axes.plot(result.ci, [row, row], color=BLUE, linewidth=3.5, solid_capstyle="butt")
-                text += f" ({span(result.ci)})"
+                text += f" ({span(result.ci, places(result.icc))})"
             axes.plot(result.icc or 0, row, "o", ms=6, mfc="white", mec=INK)
             axes.text(1.02, row, text, transform=edge, va="center")
         lowest = min(result.ci[0] if result.ci else result.icc or 0 for _, result in rows)
@@ -73,7 +73,7 @@ def forest(rows: Sequence[tuple[str, Reliability]]) -> Plot:
         "general.",
         draw,
         (_WIDE + 1, 0.85 + 0.3 * len(rows)),
-        (left, 0.3, 1.6, 0.5),
+        (left, 0.3, 1.75, 0.5),
     )
 
 
@@ -87,6 +87,9 @@ def ellipses(example: Example, landmarks: Mapping[str, Landmark], film: Film | N
     low, high = middle - size / 2, middle + size / 2
     width, height = (5.2 * size / size.max()).tolist()
     ink = _YELLOW if film else ORANGE
+    # On a whole limb a few millimetres would be a dot.
+    zoom = 5 if 0 < max(reaches, default=0) < 0.008 * size.max() else 1
+    scale = "true to scale" if zoom == 1 else f"{zoom} times enlarged"
 
     def draw(axes: Axes) -> None:
         if film:
@@ -98,7 +101,7 @@ def ellipses(example: Example, landmarks: Mapping[str, Landmark], film: Film | N
         for key, (x, y) in points.items():
             axes.plot(x, y, ".", color=ink, ms=2)
             if (shape := landmarks[key].ellipse) and shape.semi_axes_95:
-                major, minor = (2 * semi for semi in shape.semi_axes_95)
+                major, minor = (2 * zoom * semi for semi in shape.semi_axes_95)
                 patch = Ellipse((x, y), major, minor, angle=shape.angle or 0, fc="none", ec=ink)
                 axes.add_patch(patch)
         by_x = sorted(points, key=lambda key: points[key][0])
@@ -107,7 +110,7 @@ def ellipses(example: Example, landmarks: Mapping[str, Landmark], film: Film | N
             wanted = [(high[1] - points[key][1]) / size[1] for key in keys]
             for key, level in zip(keys, _spread_out(wanted, 0.19 / height), strict=True):
                 axes.annotate(
-                    short(landmarks[key].label),
+                    short(landmarks[key].label, 34),
                     (points[key][0], points[key][1]),
                     (1.02 if side else -0.02, level),
                     textcoords="axes fraction",
@@ -129,10 +132,10 @@ def ellipses(example: Example, landmarks: Mapping[str, Landmark], film: Film | N
     return Plot(
         "landmark-scatter",
         "Where readers put each landmark. Each 95% ellipse is of the offsets from the consensus "
-        f"in all cases, and is drawn true to scale on the points of {example.case}.",
+        f"in all cases, and is drawn {scale} on the points of {example.case}.",
         draw,
-        (width + 3.4, height + 0.3),
-        (1.7, 0.15, 1.7, 0.15),
+        (width + 4, height + 0.3),
+        (2, 0.15, 2, 0.15),
     )
 
 

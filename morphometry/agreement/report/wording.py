@@ -48,8 +48,14 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def places(coefficient: float | None) -> int:
+    """Decimals for an ICC or a kappa. Limb lengths would otherwise all read 1.00."""
+    return 3 if coefficient and 0.99 < coefficient < 1 else 2
+
+
 def with_interval(value: float, ci: Interval | None) -> str:
-    return f"{number(value)}, 95% CI {span(ci)}" if ci else number(value)
+    text = number(value, places(value))
+    return f"{text}, 95% CI {span(ci, places(value))}" if ci else text
 
 
 def cell(
@@ -71,7 +77,7 @@ def estimate_cell(estimate: Estimate | Kappa | None, decimals: int = 2) -> Cell:
 
 
 def icc_cell(result: Reliability | None) -> Cell:
-    return cell(result.icc, 2, result.ci, result.reason) if result else cell(None)
+    return cell(result.icc, places(result.icc), result.ci, result.reason) if result else cell(None)
 
 
 def p_cell(p: float | None) -> Cell:
