@@ -56,17 +56,18 @@ def tile_response(case: Case, level: int, column: int, row: int) -> HttpResponse
     return HttpResponse(tile, "application/octet-stream", headers=headers)
 
 
-def thumbnail_response(case: Case) -> HttpResponse:
-    """Made on request from the coarsest pixels, which is cheaper than storing a file a case."""
+def thumbnail_response(case: Case, side: int = 256) -> HttpResponse:
+    """Made on request from coarse pixels, which is cheaper than storing a file a case."""
     from morphometry.imaging import pictures, raster
 
     if not case.pixel_digest:
         raise Http404
     if case.pyramid_file:
-        pixels = load_pixels(case, level=_pyramid(case).levels - 1)
+        halvings = max(0, (max(case.width, case.height) // side).bit_length() - 1)
+        pixels = load_pixels(case, level=min(halvings, _pyramid(case).levels - 1))
     else:
-        pixels = raster.decode_jpeg(_content(case.jpeg_file), at_least=pictures.THUMBNAIL_SIDE // 2)
-    picture = pictures.thumbnail(pixels, (case.window_black, case.window_white))
+        pixels = raster.decode_jpeg(_content(case.jpeg_file), at_least=side // 2)
+    picture = pictures.thumbnail(pixels, (case.window_black, case.window_white), side)
     return HttpResponse(picture, "image/jpeg", headers={"Cache-Control": _KEPT_BY_THE_BROWSER})
 
 

@@ -20,6 +20,7 @@ from annotate.studies.models import Member, Role
 from morphometry.errors import InputError
 
 WORST_CASES = 4
+PICTURE_SIDE = 1200
 
 
 @require_safe
@@ -44,8 +45,9 @@ def models(request: HttpRequest, member: Member) -> HttpResponse:
         if current and (headline := charts.headline(current)):
             role, score = headline
             worst = _trials(member, current).filter(role=role).order_by("-error")[:WORST_CASES]
+            misses = [charts.miss(trial) for trial in worst]
             bars = charts.error_bars(score, study.protocol)
-            context |= {"role": role, "score": score, "bars": bars, "worst": worst}
+            context |= {"role": role, "score": score, "bars": bars, "worst": misses}
     return TemplateResponse(request, "learning/models.html", context)
 
 
@@ -114,7 +116,7 @@ def download(request: HttpRequest, member: Member, number: int) -> HttpResponse:
 @study_view(Role.MANAGER)
 def trial_picture(request: HttpRequest, member: Member, number: int, pk: int) -> HttpResponse:
     version = get_object_or_404(member.study.model_versions, number=number)
-    return thumbnail_response(get_object_or_404(_trials(member, version), pk=pk).case)
+    return thumbnail_response(get_object_or_404(_trials(member, version), pk=pk).case, PICTURE_SIDE)
 
 
 def _trials(member: Member, version: ModelVersion) -> QuerySet[Trial]:

@@ -7,13 +7,11 @@ from PIL import Image
 from morphometry.imaging.grey import to_display
 from morphometry.imaging.radiograph import Pixels, Window
 
-THUMBNAIL_SIDE = 256
 
-
-def thumbnail(pixels: Pixels, window: Window) -> bytes:
+def thumbnail(pixels: Pixels, window: Window, side: int) -> bytes:
     """A small JPEG of the film as it opens."""
     image = Image.fromarray(to_display(pixels, window))
-    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR)
+    image.thumbnail((side, side), Image.Resampling.BILINEAR)
     image.save(file := io.BytesIO(), "JPEG", quality=80)
     return file.getvalue()
 

@@ -1,6 +1,8 @@
 from django.urls import reverse
 
+from annotate.learning.charts import learning_curve
 from annotate.learning.corrections import recent_corrections
+from annotate.learning.models import ModelVersion
 from annotate.learning.versions import models_for
 from tests.factories import make_member, make_reading
 
@@ -22,7 +24,9 @@ def test_a_manager_trains_and_sees_the_score_and_the_worst_cases(lab, client_of)
     trained(lab, client)
     response = page(client, lab)
     assert "3.50 mm" in response.text
-    picture = reverse("learning:picture", args=[lab.study.slug, 1, response.context["worst"][0].pk])
+    miss = response.context["worst"][0]
+    assert miss.links == "M27.0 60.0 20.0 60.0M27.0 20.0 20.0 20.0"
+    picture = reverse("learning:picture", args=[lab.study.slug, 1, miss.trial.pk])
     assert client.get(picture)["Content-Type"] == "image/jpeg"
 
 
@@ -57,3 +61,9 @@ def test_corrections_count_how_often_and_how_far(campaign):
     corrections = recent_corrections(campaign.study)
     assert corrections.unit == "mm"
     assert [row[1:] for row in corrections.by_input] == [(2, 0.5, 3)]
+
+
+def test_the_curve_labels_only_dots_that_have_room():
+    scores = {"test": {"mean": 2, "unit": "mm"}}
+    curve = learning_curve(ModelVersion(card={"films": n, "scores": scores}) for n in (1, 50, 52))
+    assert {dot.films: dot.labelled for dot in curve.dots} == {1: True, 50: False, 52: True}
