@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from annotate.cases.films import load_pixels
 from annotate.learning.loading import model_of
 from annotate.learning.models import ModelVersion, Trial
-from annotate.learning.trials import is_worse, relative_error
+from annotate.learning.trials import is_worse, predict, relative_error
 from annotate.learning.versions import trained_patients
 from morphometry.marks import Marks
 from morphometry.progress import Progress
@@ -58,5 +57,5 @@ def _rival_marks(
     unseen = [t.case for t in trials if t.case_id not in marks and t.case.patient_key not in seen]
     for index, case in enumerate(unseen):
         progress(index / len(unseen), f"Comparing with {current}")
-        marks[case.pk] = model_of(current).predict(load_pixels(case), case.spacing_mm).marks
+        marks[case.pk] = predict(model_of(current), case)
     return marks

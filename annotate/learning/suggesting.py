@@ -31,27 +31,33 @@ def suggest(work: Work) -> None:
     version = versions.current_model(study)
     if study.locked_at or not version or not version.can_suggest:
         return
-    model = model_of(version)
     waiting = unsuggested(version).count()
     for index, case in enumerate(_head_of_queue(version)):
         work.progress(index / min(waiting, BATCH), f"{waiting - index:,} cases to go")
-        began = time.monotonic()
-        prediction = model.predict(load_pixels(case), case.spacing_mm)
-        suggestion = {
-            "marks": prediction.marks,
-            "flags": flags(prediction, case, study.protocol),
-            "usefulness": _doubt(prediction.marks, case),
-            "embedding": prediction.embedding,
-            "seconds": time.monotonic() - began,
-        }
-        with work.commit():
-            version.suggestions.get_or_create(case=case, defaults=suggestion)
+        suggestion_for(case, version, work)
         if schedule.model_jobs(study).filter(handler=schedule.TRAIN).active().exists():
             break
     ranked = _rank(version)
     with work.commit():
         Suggestion.objects.bulk_update(ranked, ["usefulness"])
         schedule.schedule_learning(study)
+
+
+def suggestion_for(case: Case, version: ModelVersion, work: Work) -> Suggestion:
+    """The version's stored suggestion, which is made if there is none yet."""
+    if stored := version.suggestions.filter(case=case).first():
+        return stored
+    model, began = model_of(version), time.monotonic()
+    prediction = model.predict(load_pixels(case), case.spacing_mm)
+    fields = {
+        "marks": prediction.marks,
+        "flags": flags(prediction, case, version.study.protocol),
+        "usefulness": _doubt(prediction.marks, case),
+        "embedding": prediction.embedding,
+        "seconds": time.monotonic() - began,
+    }
+    with work.commit():
+        return version.suggestions.get_or_create(case=case, defaults=fields)[0]
 
 
 def flags(prediction: Prediction, case: Case, protocol: Protocol) -> list[str]:

@@ -20,11 +20,13 @@ from annotate.learning.loop import cases_learned
 from annotate.learning.models import Trial
 from annotate.learning.promotion import Verdict, judge
 from annotate.learning.schedule import schedule_learning, schedule_test
+from annotate.learning.suggesting import suggestion_for
 from annotate.learning.trials import score, try_model
 from annotate.studies.models import Study
 from inference.examples import Example, Kind
 from inference.model import MOST_FILMS, Model, fit
 from morphometry.errors import InputError
+from morphometry.marks import Marks
 from morphometry.progress import Progress
 
 # These cap the time that scoring takes, as MOST_FILMS caps that of fitting.
@@ -106,8 +108,20 @@ def test(work: Work, *, number: int) -> None:
     seen = set(versions.trained_patients(version))
     unseen = [entry for entry in splits.partition(work.study).test if entry.patient not in seen]
     role = Trial.Role.TEST
+
+    def suggest(case: Case) -> Marks:
+        return suggestion_for(case, version, work).marks
+
     trials = list(
-        try_model(model_of(version), unseen, role, most=MOST_TEST_CASES, progress=work.progress)
+        try_model(
+            model_of(version),
+            unseen,
+            role,
+            most=MOST_TEST_CASES,
+            progress=work.progress,
+            # Kept as suggestions, these let the report set the model beside the readers at once.
+            suggest=suggest if version.is_current else None,
+        )
     )
     if not trials:
         return

@@ -1,13 +1,14 @@
 """Scoring models on cases that they did not learn from."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import hypot, sqrt
 from statistics import fmean, median, stdev
 from typing import TYPE_CHECKING
 
 from annotate.analysis.models import Consensus
 from annotate.cases.films import load_pixels
+from annotate.cases.models import Case
 from annotate.learning.cards import Score
 from annotate.learning.models import Trial
 from annotate.learning.splits import Labelled, scorable
@@ -21,9 +22,15 @@ if TYPE_CHECKING:
 
 
 def try_model(
-    model: "Model", held_out: Sequence[Labelled], role: Trial.Role, *, most: int, progress: Progress
+    model: "Model",
+    held_out: Sequence[Labelled],
+    role: Trial.Role,
+    *,
+    most: int,
+    progress: Progress,
+    suggest: Callable[[Case], Marks] | None = None,
 ) -> Iterator[Trial]:
-    """Unsaved trials of up to `most` of these cases."""
+    """Unsaved trials of up to `most` of these cases. `suggest` runs the model, if given."""
     entries = scorable(held_out)[:most]
     for index, entry in enumerate(entries):
         progress(index / len(entries), f"Scoring on {role.label}")
@@ -31,12 +38,16 @@ def try_model(
         # A reading that arrived meanwhile may have put the consensus up for recomputing.
         if reference := references.filter(case=entry.case_id, basis=entry.reference).first():
             case = reference.case
-            marks = model.predict(load_pixels(case), case.spacing_mm).marks
+            marks = suggest(case) if suggest else predict(model, case)
             truth = with_derived(model.protocol, reference.marks)
             trial = Trial(case=case, role=role, marks=marks, reference=truth)
             if (error := relative_error(marks, trial, model.protocol)) is not None:
                 trial.error = error
                 yield trial
+
+
+def predict(model: "Model", case: Case) -> Marks:
+    return model.predict(load_pixels(case), case.spacing_mm).marks
 
 
 def relative_error(marks: Marks, trial: Trial, protocol: Protocol) -> float | None:

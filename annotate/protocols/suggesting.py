@@ -1,7 +1,6 @@
 """A study's model on a film outside the study."""
 
 from annotate.accounts.models import User
-from annotate.cases.films import load_pixels
 from annotate.jobs.models import Job
 from annotate.jobs.queue import enqueue
 from annotate.jobs.work import Work
@@ -28,10 +27,10 @@ def ask_for_suggestion(*, user: User, film: LooseFilm, protocol: Protocol, model
 
 def suggest(work: Work, *, film: str, model: int) -> dict[str, object]:
     from annotate.learning.loading import model_of
+    from annotate.learning.trials import predict
 
     kept = LooseFilm.objects.filter(token=film).first()
     version = ModelVersion.objects.filter(pk=model, withdrawn_at=None).first()
     if not kept or not version:
         raise InputError("The film or the model is no longer there.")
-    case = as_case(kept)
-    return {"marks": model_of(version).predict(load_pixels(case), case.spacing_mm).marks}
+    return {"marks": predict(model_of(version), as_case(kept))}

@@ -68,3 +68,9 @@ def test_a_training_that_the_loop_had_queued_does_not_replace_the_commands(campa
     version = train(campaign, "--all")
     campaign.work()
     assert list(campaign.study.model_versions.all()) == [version]
+
+
+def test_the_report_has_the_test_cases_suggestions_without_a_worker(lab):
+    lab.label(2, split="train")
+    tested = lab.label(3, split="test")
+    assert {suggestion.case for suggestion in train(lab).suggestions.all()} == set(tested)
