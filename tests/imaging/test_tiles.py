@@ -47,7 +47,7 @@ def test_halving_averages_blocks_from_the_origin_without_overflow():
 
 
 def test_a_thumbnail_keeps_the_shape_and_uses_the_window():
-    image = Image.open(io.BytesIO(thumbnail(ramp(300, 600), (0, 4095))))
+    image = Image.open(io.BytesIO(thumbnail(ramp(300, 600), (0, 4095), 256)))
     assert image.size == (256, 128)
     assert np.mean(image) == pytest.approx(127.5, abs=1)
 
