@@ -16,7 +16,7 @@ from morphometry.formats.names import fold, quoted
 from morphometry.formats.rows import MEASUREMENT_COLUMNS
 from morphometry.formats.spreadsheets import csv_cell, csv_line
 from morphometry.marks import Spacing
-from morphometry.protocols.batch import Batch, evaluate_stack, rows_at_once
+from morphometry.protocols.batch import evaluate_stack, rows_at_once
 from morphometry.protocols.evaluator import Stack
 from morphometry.protocols.protocol import Protocol
 from morphometry.protocols.schema import Measurement
@@ -38,14 +38,8 @@ def measure_table(protocol: Protocol, path: Path, spacing: Spacing | None) -> It
     numbers = frame[["x", "y", "radius"]].to_numpy()[order]
     starts = np.flatnonzero(np.diff(reading, prepend=-1, append=-1))
     readings = frame.iloc[order[starts[:-1]]]
-    heads = (
-        _cells(readings["case"])
-        + ","
-        + _cells(readings["reader"])
-        + ","
-        + _cells(readings["round"])
-    )
-    tails = _cells(readings["mode"]) + "," + _cells(readings["source"])
+    heads, tails = _cells(readings, "case", "reader", "round"), _cells(readings, "mode", "source")
+    tails += "\n"
 
     yield csv_line(MEASUREMENT_COLUMNS)
     size = rows_at_once(protocol)
@@ -54,14 +48,14 @@ def measure_table(protocol: Protocol, path: Path, spacing: Spacing | None) -> It
         rows = slice(starts[first], starts[last])
         stack = _stack(protocol, reading[rows] - first, position[rows], numbers[rows], spacing)
         batch = evaluate_stack(protocol, stack)
-        columns = [_results(entry, batch, spacing) for entry in protocol.measurements]
-        yield "".join(
-            f"{head},{result},{tail}\n"
-            for head, tail, *results in zip(
-                heads[first:last], tails[first:last], *columns, strict=True
-            )
-            for result in results
-        )
+        # Every line is a few strings that already exist, so one join makes the whole piece.
+        pieces = np.empty((last - first, len(protocol.measurements), 5), dtype=object)
+        pieces[..., 0], pieces[..., 4] = heads[first:last, None], tails[first:last, None]
+        for column, entry in enumerate(protocol.measurements):
+            pieces[:, column, 1] = f",{entry.key},"
+            pieces[:, column, 2] = _values(entry, batch.values[entry.key])
+            pieces[:, column, 3] = _endings(entry, batch.notes[entry.key], spacing)
+        yield "".join(pieces.ravel().tolist())
 
 
 def _error(name: str, frame: pd.DataFrame, wrong: NDArray[np.bool_], cause: str) -> InputError:
@@ -136,23 +130,29 @@ def _stack(
     )
 
 
-def _cells(column: "pd.Series[str]") -> NDArray[np.object_]:
-    codes, distinct = pd.factorize(column)
-    return np.array([csv_cell(value) for value in distinct.tolist()], dtype=object)[codes]
+def _cells(frame: pd.DataFrame, first: str, *others: str) -> NDArray[np.object_]:
+    """Each row's cells in these columns, with commas between."""
+    codes, distinct = pd.factorize(frame[first])
+    cells = np.array([csv_cell(value) for value in distinct.tolist()], dtype=object)
+    return (cells + ",")[codes] + _cells(frame, *others) if others else cells[codes]
 
 
-def _results(measurement: Measurement, batch: Batch, spacing: Spacing | None) -> list[str]:
-    """The `measurement,value,unit,note` of each reading."""
-    values, notes = batch.values[measurement.key], batch.notes[measurement.key]
-    if measurement.kind == "class":
-        names = {v: measurement.decode(v) for v in np.unique(values[notes == ""]).tolist()}
-        cells = {v: csv_cell(n) if isinstance(n, str) else f"{n:.15g}" for v, n in names.items()}
-        texts = [cells.get(value, "") for value in values.tolist()]
-    else:
+def _values(measurement: Measurement, values: NDArray[np.float64]) -> NDArray[np.object_]:
+    if measurement.kind == "number":
         # orjson prints floats exactly, and several times faster than `repr`.
         texts = orjson.dumps(values.tolist()).decode()[1:-1].replace("null", "").split(",")
+        return np.array(texts, dtype=object)
+    codes, distinct = pd.factorize(values)
+    names = map(measurement.decode, distinct.tolist())
+    cells = (csv_cell(name) if isinstance(name, str) else f"{name:.15g}" for name in names)
+    # An undefined value has the code -1, which takes the last cell.
+    return np.array([*cells, ""], dtype=object)[codes]
+
+
+def _endings(
+    measurement: Measurement, notes: NDArray[np.object_], spacing: Spacing | None
+) -> NDArray[np.object_]:
+    """The `,unit,note,` of each reading."""
     unit = csv_cell(measurement.unit_for(calibrated=spacing is not None))
-    endings = {note: f"{unit},{csv_cell(note)}" for note in set(notes)}
-    return [
-        f"{measurement.key},{text},{endings[note]}" for text, note in zip(texts, notes, strict=True)
-    ]
+    codes, distinct = pd.factorize(notes)
+    return np.array([f",{unit},{csv_cell(note)}," for note in distinct], dtype=object)[codes]
