@@ -15,6 +15,7 @@ from annotate.learning.models import ModelVersion, Suggestion
 from annotate.rounds.models import Assignment
 from inference.examples import Prediction
 from inference.ordering import case_uncertainty, order_by_usefulness
+from morphometry.errors import InputError
 from morphometry.marks import Marks
 from morphometry.protocols import Protocol, evaluate
 
@@ -48,14 +49,19 @@ def suggestion_for(case: Case, version: ModelVersion, work: Work) -> Suggestion:
     if stored := version.suggestions.filter(case=case).first():
         return stored
     model, began = model_of(version), time.monotonic()
-    prediction = model.predict(load_pixels(case), case.spacing_mm)
-    fields = {
-        "marks": prediction.marks,
-        "flags": flags(prediction, case, version.study.protocol),
-        "usefulness": _doubt(prediction.marks, case),
-        "embedding": prediction.embedding,
-        "seconds": time.monotonic() - began,
-    }
+    try:
+        prediction = model.predict(load_pixels(case), case.spacing_mm)
+    except InputError as error:
+        # Stored without marks, the case is read blind and does not hold up those behind it.
+        fields: dict[str, object] = {"flags": [str(error)]}
+    else:
+        fields = {
+            "marks": prediction.marks,
+            "flags": flags(prediction, case, version.study.protocol),
+            "usefulness": _doubt(prediction.marks, case),
+            "embedding": prediction.embedding,
+            "seconds": time.monotonic() - began,
+        }
     with work.commit():
         return version.suggestions.get_or_create(case=case, defaults=fields)[0]
 
@@ -94,7 +100,7 @@ def _doubt(marks: Marks, case: Case) -> float:
 
 def _rank(version: ModelVersion) -> list[Suggestion]:
     """The most doubtful unread suggestions, raised in an order that also makes them varied."""
-    suggestions = version.suggestions.alias(read=_is_read(OuterRef("case")))
+    suggestions = version.suggestions.exclude(marks={}).alias(read=_is_read(OuterRef("case")))
     pool = list(
         suggestions.filter(read=False).select_related("case").order_by("-usefulness")[:POOL]
     )

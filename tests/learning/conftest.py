@@ -6,11 +6,12 @@ from itertools import count
 
 import numpy as np
 import pytest
-from annotate.cases.adding import add_image
 
 from annotate.analysis.refresh import schedule_refresh
+from annotate.cases.adding import add_image
 from annotate.learning import loading, training
 from inference.examples import Prediction
+from morphometry.errors import InputError
 from morphometry.imaging import Radiograph
 from morphometry.marks import Spacing
 from tests.factories import make_member, make_reading, make_study, points, run_jobs
@@ -33,6 +34,8 @@ class MeanShape:
     trained_on: tuple = ()
 
     def predict(self, pixels, spacing=None):
+        if not pixels[0, 0]:
+            raise InputError("The model cannot take this film.")
         doubt = float(pixels[0, 0]) / 100
         marks = {key: {"points": [xy], "uncertainty": doubt} for key, xy in self.means.items()}
         return Prediction(marks, novelty=0, embedding=[1.0])

@@ -127,3 +127,16 @@ def test_the_first_model_waits_for_a_case_that_it_may_learn_from(campaign):
     campaign.label()
     campaign.work()
     assert campaign.current.card["films"] == 1
+
+
+def test_a_film_that_the_model_cannot_take_is_read_blind_and_holds_up_no_other(campaign):
+    campaign.study.rounds.update(blind_share=0)
+    odd, usual = campaign.film(doubt=0), campaign.film()
+    campaign.label()
+    campaign.work()
+    first = next_assignment(reader=campaign.reader)
+    second = next_assignment(reader=campaign.reader, besides=[first.token])
+    assert [(turn.case, turn.mode) for turn in (first, second)] == [
+        (usual, "assisted"),
+        (odd, "blind"),
+    ]

@@ -22,6 +22,7 @@ class Command(SiteCommand):
         parser.add_argument("study")
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="file, folder, ZIP")
         parser.add_argument("--out", required=True, type=Path, metavar="FILE")
+        parser.add_argument("--frame", type=int, help="for files with several, counting from 1")
 
     def run(self, *args: Any, **options: Any) -> None:
         study = find_study(options["study"])
@@ -36,14 +37,16 @@ class Command(SiteCommand):
             sources = [source for source in found if not source.companion]
             if not sources:
                 raise InputError(f"There are no images in {', '.join(map(str, options['paths']))}.")
-            records = self.predict(version, sources)
+            records = self.predict(version, sources, options["frame"])
         if records:
             out.write_bytes(b"".join(landmark_csv(records)))
             self.stdout.write(f"Wrote {version}'s landmarks for {len(records):,} images to {out}.")
         if refused := len(sources) - len(records):
             raise InputError(f"{refused:,} of the files could not be read.")
 
-    def predict(self, version: ModelVersion, sources: list[Source]) -> list[Record]:
+    def predict(
+        self, version: ModelVersion, sources: list[Source], frame: int | None
+    ) -> list[Record]:
         from annotate.learning.loading import model_of
 
         model = model_of(version)
@@ -53,13 +56,13 @@ class Command(SiteCommand):
             for index, source in enumerate(sources):
                 progress(index / len(sources), "Suggesting")
                 try:
-                    image = read_image(source.read())
+                    image = read_image(source.read(), frame=frame)
+                    marks = model.predict(image.pixels, image.spacing).marks
                 except InputError as error:
                     self.stderr.write(f"{source.path}: {error}", style_func=str)
                     continue
                 is_repeated = names.stem(source.path) in repeated
                 candidates = names.candidates(source.path, source.origin, repeated=is_repeated)
                 name = next((c for c in candidates if c not in records), f"{source.path}-{index}")
-                marks = model.predict(image.pixels, image.spacing).marks
                 records[name] = Record(name, version.name, marks, source="model")
         return list(records.values())
