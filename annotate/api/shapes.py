@@ -58,6 +58,7 @@ Id = partial(s.IntegerField, min_value=1, max_value=2**53)
 Count = partial(s.IntegerField, min_value=0, max_value=10**7)
 MarksField = partial(json_of, Marks)
 AnswersField = partial(json_of, Answers)
+ObjectField = partial(json_of, dict[str, Any])
 ParametersField = partial(json_of, dict[str, float | list[float]])
 
 

@@ -12,7 +12,17 @@ from rest_framework import serializers as s
 from annotate.api.errors import BlindedError
 from annotate.api.pagination import Paging
 from annotate.api.routing import STUDY, Routes
-from annotate.api.shapes import Counted, Id, Number, PixelSize, Shape, ids, json_of, valid
+from annotate.api.shapes import (
+    Counted,
+    Id,
+    Number,
+    ObjectField,
+    PixelSize,
+    Shape,
+    ids,
+    json_of,
+    valid,
+)
 from annotate.api.v1.pixels import PNG, Level, png_response
 from annotate.cases import calibration, disk, redaction, search
 from annotate.cases.forms import CalibrationForm
@@ -33,7 +43,7 @@ MOST_FOUND = 1000
 
 class ManagedCase(s.ModelSerializer[Case]):
     spacing_mm = PixelSize(allow_null=True)
-    metadata = json_of(dict[str, object])
+    metadata = ObjectField()
 
     class Meta:
         model = Case

@@ -15,8 +15,8 @@ from annotate.api.shapes import (
     JobStatus,
     MarksField,
     Number,
+    ObjectField,
     Shape,
-    json_of,
 )
 from annotate.api.v1.cases import chosen_cases
 from annotate.api.v1.learning import ListedModel
@@ -112,7 +112,7 @@ class KeptUpload(Shape):
     study = s.CharField(source="study.slug")
     job = JobStatus(allow_null=True)
     imported = s.BooleanField()
-    preview = json_of(dict[str, object], help_text="What it would add, and any `unknown` names.")
+    preview = ObjectField(help_text="What it would add, and any `unknown` names.")
 
 
 class ReleaseFile(Shape):

@@ -7,7 +7,7 @@ from rest_framework import serializers as s
 from annotate.accounts.models import User
 from annotate.api.pagination import Paging
 from annotate.api.routing import STUDY, Routes
-from annotate.api.shapes import JobStatus, json_of
+from annotate.api.shapes import JobStatus, ObjectField
 from annotate.jobs.access import job_or_404
 from annotate.jobs.models import Job
 from annotate.jobs.queue import cancel
@@ -19,7 +19,7 @@ routes = Routes("Jobs")
 
 
 class JobOutcome(JobStatus):
-    result = json_of(dict[str, object], help_text="Empty unless the job was started for you.")
+    result = ObjectField(help_text="Empty unless the job was started for you.")
 
     class Meta(JobStatus.Meta):
         fields = [*JobStatus.Meta.fields, "result"]

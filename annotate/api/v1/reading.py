@@ -18,6 +18,7 @@ from annotate.api.shapes import (
     Id,
     MarksField,
     Number,
+    ObjectField,
     Shape,
     json_of,
 )
@@ -57,7 +58,7 @@ class Turn(ListedTurn):
     marks = MarksField(source="start.marks", help_text="What the reading room would start with.")
     answers = AnswersField(source="start.answers")
     comment = s.CharField(source="start.comment")
-    draft = json_of(dict[str, object])
+    draft = ObjectField()
     suggestion = json_of(Marks | None, help_text="Null unless the mode is `assisted`.")
     notes = s.ListField(child=s.CharField())
     others = json_of(list[adjudication.LabelledMarks], help_text="For an adjudicator, nameless.")
@@ -97,7 +98,7 @@ class DraftChanges(Shape):
 
 
 class SavedDraft(Shape):
-    draft = json_of(dict[str, object])
+    draft = ObjectField()
 
 
 class NewExample(Shape):

@@ -11,7 +11,7 @@ from annotate.analysis.forms import MAX_SHEET_BYTES
 from annotate.analysis.models import Report
 from annotate.analysis.views import file_response
 from annotate.api.routing import STUDY, Routes
-from annotate.api.shapes import JobStatus, Number, Shape, json_of
+from annotate.api.shapes import JobStatus, Number, ObjectField, Shape
 from annotate.api.v1.results import SEE_RESULTS
 from annotate.studies.models import Member
 from morphometry.errors import InputError
@@ -39,8 +39,8 @@ class MadeReport(Shape):
     made_at = s.DateTimeField()
     outdated = s.SerializerMethodField(help_text="Whether the study has changed since.")
     files = s.ListField(child=s.CharField())
-    options = json_of(dict[str, object])
-    choices = json_of(dict[str, object], help_text="The `sources` and `variables` for options.")
+    options = ObjectField()
+    choices = ObjectField(help_text="The `sources` and `variables` for options.")
 
     def get_outdated(self, report: Report) -> bool:
         return reports.is_outdated(report)
@@ -59,7 +59,7 @@ class RatingsFile(Shape):
 
 
 class SheetAgreement(Shape):
-    measurements = json_of(dict[str, object], help_text="As in `statistics.json`.")
+    measurements = ObjectField(help_text="As in `statistics.json`.")
     notes = s.ListField(child=s.CharField())
 
 

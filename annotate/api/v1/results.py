@@ -9,7 +9,16 @@ from annotate.analysis.models import Consensus
 from annotate.api.errors import BlindedError
 from annotate.api.pagination import LARGEST_SIZE, USUAL_SIZE, Paging
 from annotate.api.routing import STUDY, Routes
-from annotate.api.shapes import AnswersField, Film, Id, MarksField, Number, Shape, json_of
+from annotate.api.shapes import (
+    AnswersField,
+    Film,
+    Id,
+    MarksField,
+    Number,
+    ObjectField,
+    Shape,
+    json_of,
+)
 from annotate.api.v1.cases import CASE, case_or_404
 from annotate.cases import films
 from annotate.protocols.versions import history
@@ -62,7 +71,7 @@ class Agreed(Values):
     case = s.IntegerField(source="case_id")
     basis = s.ChoiceField(Consensus.Basis.values)
     marks = MarksField()
-    provenance = json_of(dict[str, object], help_text="Each mark's method, readers and spread.")
+    provenance = ObjectField(help_text="Each mark's method, readers and spread.")
     disagreement = Number(allow_null=True, help_text="In percent of the film's diagonal.")
 
 
