@@ -11,8 +11,8 @@ from annotate.analysis import reports
 from annotate.analysis.forms import OptionsForm, SheetForm
 from annotate.analysis.models import Report
 from annotate.reading.models import Reading
-from annotate.studies.access import study_view
-from annotate.studies.blinding import is_blinded
+from annotate.studies.access import results_view
+from annotate.studies.blinding import note_results_seen
 from annotate.studies.models import Member, Role
 from morphometry.errors import InputError
 from morphometry.formats.files import File
@@ -33,10 +33,8 @@ _FILE_POLICY = (
 
 
 @require_http_methods(["GET", "POST"])
-@study_view(Role.MANAGER, Role.ANALYST)
+@results_view(Role.MANAGER, Role.ANALYST, noted=False)
 def report(request: HttpRequest, member: Member) -> HttpResponseBase:
-    if is_blinded(member):
-        return _hidden(request)
     study = member.study
     latest = reports.latest_report(study)
     chosen = request.POST if "options" in request.POST else None
@@ -55,6 +53,7 @@ def report(request: HttpRequest, member: Member) -> HttpResponseBase:
     pending = study.reports.filter(made_at=None).select_related("job").order_by("pk").last()
     context: dict[str, object] = {"report": latest, "form": form, "job": pending and pending.job}
     if latest:
+        note_results_seen(member)
         body = mark_safe(reports.read_file(latest, reports.PAGE).decode())
         context |= {"body": body, "outdated": reports.is_outdated(latest)}
     else:
@@ -63,10 +62,8 @@ def report(request: HttpRequest, member: Member) -> HttpResponseBase:
 
 
 @require_GET
-@study_view(Role.MANAGER, Role.ANALYST)
+@results_view(Role.MANAGER, Role.ANALYST)
 def report_file(request: HttpRequest, member: Member, pk: int, name: str) -> HttpResponseBase:
-    if is_blinded(member):
-        return _hidden(request)
     made = get_object_or_404(member.study.reports.exclude(made_at=None), pk=pk)
     return file_response(made, name)
 
@@ -81,7 +78,6 @@ def file_response(made: Report, name: str) -> HttpResponse:
     headers = {
         "Content-Disposition": saved_as,
         "Content-Security-Policy": _FILE_POLICY,
-        "Cache-Control": "private, no-cache",
     }
     return HttpResponse(content, MEDIA_TYPES[path.suffix], headers=headers)
 
@@ -96,10 +92,6 @@ def agreement(request: HttpRequest) -> HttpResponseBase:
         except InputError as error:
             form.add_error("table", str(error))
     return TemplateResponse(request, "analysis/agreement.html", context)
-
-
-def _hidden(request: HttpRequest) -> TemplateResponse:
-    return TemplateResponse(request, "studies/blinded.html", status=403)
 
 
 def _sheet_report(form: SheetForm) -> dict[str, object]:

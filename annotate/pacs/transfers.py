@@ -10,7 +10,7 @@ from annotate.jobs.queue import enqueue
 from annotate.pacs.extra import require_extra
 from annotate.pacs.models import Endpoint, Origin
 from annotate.studies import audit
-from annotate.studies.blinding import is_blinded
+from annotate.studies.blinding import is_blinded, note_results_seen
 from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
 
@@ -45,6 +45,7 @@ def request_send(*, endpoint: Endpoint, actor: Member) -> Job:
     require_extra()
     if is_blinded(actor):
         raise InputError("You still have cases to read blind, and the PACS would show you results.")
+    note_results_seen(actor)
     audit.record(actor.study, actor, "pacs.send_requested", endpoint=endpoint.pk)
     return enqueue(
         SEND,

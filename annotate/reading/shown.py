@@ -13,10 +13,15 @@ from annotate.reading.drafts import draft_fields
 from annotate.reading.submitting import asked_keys, geometry_of, live_reading, shown_suggestion
 from annotate.rounds.adjudication import anonymous_readings, starting_marks
 from annotate.rounds.models import Assignment, Mode, Round
+from annotate.studies.blinding import would_unblind
 from annotate.studies.models import Study
 from morphometry.protocols import schematic
 
 Json = dict[str, object]
+SEEN_RESULTS = (
+    "You have seen results for this case. If you submit new marks, the report will say that you"
+    " were unblinded."
+)
 
 
 def protocol_json(study: Study) -> Json:
@@ -56,7 +61,7 @@ def turn_json(assignment: Assignment) -> Json:
         },
         "draft": draft_fields(assignment, revision),
         "suggestion": suggestion,
-        "notes": _notes(assignment),
+        "notes": _notes(assignment) + ([SEEN_RESULTS] if would_unblind(assignment) else []),
         "others": anonymous_readings(assignment) if adjudicating else [],
     }
 

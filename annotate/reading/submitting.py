@@ -12,6 +12,7 @@ from annotate.rounds.adjudication import inputs_to_settle
 from annotate.rounds.models import Assignment, Mode, Round
 from annotate.rounds.turns import finish_assignment
 from annotate.site.prepared import Parameter, prepared
+from annotate.studies.blinding import mark_unblinded, would_unblind
 from morphometry.errors import InputError
 from morphometry.marks import Answers, Mark, Marks, Origin
 from morphometry.protocols import (
@@ -86,6 +87,8 @@ def submit_reading(
         latest = live.revision if live else 0
         if revision not in (None, latest):
             raise OutdatedError
+        if would_unblind(assignment):
+            mark_unblinded(assignment.reader)
         if live:
             Reading.objects.filter(pk=live.pk).update(superseded=True)
         reading = Reading.objects.create(

@@ -13,7 +13,7 @@ from annotate.cases.models import Case
 from annotate.reading.models import Reading
 from annotate.rounds import draws, seats
 from annotate.rounds.models import Assignment, Mode, Round
-from annotate.studies.blinding import hidden_cases, is_hidden
+from annotate.studies.blinding import hidden_cases, is_hidden, note_results_seen
 from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
 from morphometry.marks import Marks
@@ -82,6 +82,7 @@ def start_adjudication(*, adjudicator: Member, case: Case) -> Assignment:
         raise InputError("This film waits until a manager has checked it for identifying text.")
     if not case.width or not Reading.objects.counted(study).filter(assignment__case=case).exists():
         raise InputError("Only an included film that has been read can be adjudicated.")
+    note_results_seen(adjudicator, case)
     round_, _ = study.rounds.get_or_create(purpose=Round.Purpose.ADJUDICATION, number=1)
     assignment, _ = round_.assignments.get_or_create(
         reader=adjudicator, case=case, defaults={"mode": Mode.BLIND}

@@ -186,3 +186,24 @@ class Screening(models.Model):
 
     def __str__(self) -> str:
         return f"Screening of case {self.pk}"
+
+
+class Sighting(models.Model):
+    """When a member was last shown a case's results or, with no case, the whole study's."""
+
+    member = models.ForeignKey(
+        Member, on_delete=models.CASCADE, related_name="sightings", db_index=False
+    )
+    case = models.ForeignKey(Case, null=True, on_delete=models.CASCADE, related_name="+")
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["member", "case"], name="one_sighting_per_case"),
+            models.UniqueConstraint(
+                fields=["member"], condition=Q(case=None), name="one_sighting_of_the_study"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Sighting {self.pk}"

@@ -1,7 +1,6 @@
 """Adding, changing, closing and deleting rounds."""
 
 import math
-from contextlib import nullcontext
 from typing import TypedDict, Unpack
 
 from django.db import transaction
@@ -14,7 +13,6 @@ from annotate.reading.models import Reading
 from annotate.rounds import draws, pool, seats
 from annotate.rounds.models import Assignment, Mode, Round
 from annotate.studies import audit
-from annotate.studies.blinding import noting_unblinded
 from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
 
@@ -86,8 +84,7 @@ def change_round(*, round_: Round, actor: Member | None, **settings: Unpack[Sett
     _check(round_)
     if "readers_per_case" in changed:
         _check_seats(round_)
-    with noting_unblinded(round_.study, actor) if "reader_ids" in changed else nullcontext():
-        round_.save()
+    round_.save()
     if changed & {"mode", "subset_size", "repeats"}:
         round_.assignments.all().delete()
         _put_back_subset(round_)
@@ -107,10 +104,9 @@ def close_round(*, round_: Round, actor: Member | None) -> None:
 @transaction.atomic
 def reopen_round(*, round_: Round, actor: Member | None) -> None:
     round_.study.require_unlocked()
-    with noting_unblinded(round_.study, actor):
-        round_.closed_at = None
-        round_.save(update_fields=["closed_at"])
-        audit.record(round_.study, actor, "round.reopened", round=round_.pk)
+    round_.closed_at = None
+    round_.save(update_fields=["closed_at"])
+    audit.record(round_.study, actor, "round.reopened", round=round_.pk)
 
 
 @transaction.atomic

@@ -9,9 +9,11 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.template.response import TemplateResponse
+from django.views.decorators.cache import never_cache
 
 from annotate.accounts.models import User
 from annotate.site.prepared import Parameter, prepared
+from annotate.studies.blinding import is_blinded, note_results_seen
 from annotate.studies.models import Member, Role, Study
 from morphometry.errors import InputError
 
@@ -57,6 +59,31 @@ def study_view(*roles: Role) -> Callable[[StudyView], View]:
         return checked
 
     return decorate
+
+
+def results_view(*roles: Role, noted: bool = True) -> Callable[[StudyView], View]:
+    """A `study_view` of results: hidden from a member who still reads blind, and never cached.
+
+    A page that does not always hold results is not `noted`, and calls `note_results_seen` itself.
+    """
+
+    def decorate(view: StudyView) -> View:
+        @wraps(view)
+        def unless_blinded(request: HttpRequest, member: Member, **kwargs: Any) -> HttpResponseBase:
+            if is_blinded(member):
+                return blinded_page(request)
+            response = view(request, member, **kwargs)
+            if noted:
+                note_results_seen(member)
+            return response
+
+        return never_cache(study_view(*roles)(unless_blinded))
+
+    return decorate
+
+
+def blinded_page(request: HttpRequest) -> TemplateResponse:
+    return TemplateResponse(request, "studies/blinded.html", status=403)
 
 
 def find_study(name: str) -> Study:

@@ -1,17 +1,21 @@
-"""Results stay hidden from a member for as long as they could get those cases to read blind."""
+"""Results stay hidden from a member for as long as they could get those cases to read blind.
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+One who has been shown results, and reads those cases blind after all, is reported as unblinded.
+"""
+
+from collections.abc import Collection
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotate.cases.models import Case
+from annotate.reading.models import Reading
 from annotate.rounds import pool
-from annotate.rounds.models import Assignment, Mode, Round
+from annotate.rounds.models import Assignment, Mode, Round, Sighting
+from annotate.site.prepared import Parameter, prepared
 from annotate.studies import audit
-from annotate.studies.models import Member, Study
+from annotate.studies.models import Member
 
 
 def hidden_cases(member: Member) -> QuerySet[Case]:
@@ -42,7 +46,7 @@ def is_blinded(member: Member) -> bool:
 
 
 def _rounds_that_blind(member: Member) -> list[Round]:
-    return [] if member.unblinded_at else pool.open_rounds(member)
+    return [] if member.waived_blinding else pool.open_rounds(member)
 
 
 def _at_stake(round_: Round, member: Member) -> QuerySet[Case]:
@@ -56,24 +60,39 @@ def _at_stake(round_: Round, member: Member) -> QuerySet[Case]:
 @transaction.atomic
 def unblind(*, member: Member) -> None:
     """Show a member the results although they still read. It is logged, reported and final."""
+    mark_unblinded(member)
+    member.waived_blinding = True
+    member.save(update_fields=["waived_blinding"])
+
+
+def mark_unblinded(member: Member) -> None:
+    """Have the log and the report say that the member's readings are not blind from now on."""
     now = timezone.now()
     if Member.objects.filter(pk=member.pk, unblinded_at=None).update(unblinded_at=now):
         member.unblinded_at = now
         audit.record(member.study, member, "member.unblinded", member=member.pk)
 
 
-@contextmanager
-def noting_unblinded(study: Study, actor: Member | None) -> Iterator[None]:
-    """Around a change that sends people back to blind reading after they could see its results.
+def note_results_seen(member: Member, case: Case | None = None) -> None:
+    """Call when a member is given one case's results, or without `case` those of the study."""
+    now = timezone.now()
+    if not member.sightings.filter(case=case).update(seen_at=now):
+        member.sightings.get_or_create(case=case, defaults={"seen_at": now})
 
-    Without this, closing a round and opening it again would be a way to unblind off the record.
+
+def would_unblind(assignment: Assignment) -> bool:
+    """Whether a reading here would be its reader's first "blind" one after seeing its results.
+
+    They may be revising it, or a round may have been added, reopened or changed since they looked.
     """
-    sees_results = Q(is_manager=True) | Q(is_analyst=True) | Q(is_adjudicator=True)
-    members = study.members.filter(sees_results, removed_at=None, unblinded_at=None)
-    could_see = [member.pk for member in members.all() if not is_blinded(member)]
-    yield
-    read = Assignment.objects.filter(case=OuterRef("pk"), state=Assignment.State.SUBMITTED)
-    for member in members.filter(pk__in=could_see):
-        if hidden_cases(member).filter(Exists(read)).exists():
-            members.filter(pk=member.pk).update(unblinded_at=timezone.now())
-            audit.record(study, actor, "member.unblinded", member=member.pk)
+    counts = assignment.mode == Mode.BLIND and assignment.round.purpose == Round.Purpose.READING
+    if not counts or assignment.reader.unblinded_at:
+        return False
+    return bool(_sightings(assignment.reader_id, assignment.case_id))
+
+
+@prepared
+def _sightings(member: Parameter, case: Parameter) -> QuerySet[Sighting, int]:
+    read = Reading.objects.filter(assignment__case=case, created_at__lt=OuterRef("seen_at"))
+    seen = Q(member=member, case=case) | Q(Exists(read), member=member, case=None)
+    return Sighting.objects.filter(seen).values_list("pk", flat=True)

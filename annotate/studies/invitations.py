@@ -14,7 +14,6 @@ from django.utils import timezone
 
 from annotate.accounts.models import User
 from annotate.studies import audit, team
-from annotate.studies.blinding import noting_unblinded
 from annotate.studies.models import Invitation, Member, Study
 from morphometry.errors import InputError
 
@@ -80,12 +79,11 @@ def accept_invitation(*, invitation: Invitation, user: User) -> Member:
         _require_use_for(known, invitation)
     if not Invitation.objects.usable().filter(pk=invitation.pk).update(places=F("places") - 1):
         raise InputError("This invitation is no longer valid. Ask for a new one.")
-    with noting_unblinded(study, None):
-        if invitation.member:
-            member = _take_over(invitation.member, user, invitation.roles)
-        else:
-            member = team.add_member(study=study, user=user, roles=invitation.roles)
-        audit.record(study, member, "member.joined", invitation=invitation.pk, roles=member.roles)
+    if invitation.member:
+        member = _take_over(invitation.member, user, invitation.roles)
+    else:
+        member = team.add_member(study=study, user=user, roles=invitation.roles)
+    audit.record(study, member, "member.joined", invitation=invitation.pk, roles=member.roles)
     return member
 
 

@@ -97,7 +97,12 @@ class Member(models.Model):
     is_adjudicator = models.BooleanField(default=False)
     is_analyst = models.BooleanField(default=False)
     joined_at = models.DateTimeField(auto_now_add=True)
-    unblinded_at = models.DateTimeField(null=True, blank=True)
+    unblinded_at = models.DateTimeField(
+        null=True, blank=True, help_text="From when the report counts their readings as not blind."
+    )
+    waived_blinding = models.BooleanField(
+        default=False, help_text="Whether they chose to see all results while they still read."
+    )
     reminded_at = models.DateTimeField(null=True, blank=True)
     removed_at = models.DateTimeField(null=True, blank=True)
 

@@ -9,7 +9,6 @@ from django.utils import timezone
 from annotate.accounts.models import User
 from annotate.rounds.turns import release_assignments
 from annotate.studies import audit
-from annotate.studies.blinding import noting_unblinded
 from annotate.studies.models import Member, Role, Study
 from morphometry.errors import InputError
 
@@ -64,9 +63,8 @@ def change_member(
         member.name = name
     if member.is_reader and Role.READER not in roles:
         release_assignments(member)
-    with noting_unblinded(study, actor):
-        give_roles(member, roles)
-        audit.record(study, actor, "member.changed", member=member.pk, roles=member.roles)
+    give_roles(member, roles)
+    audit.record(study, actor, "member.changed", member=member.pk, roles=member.roles)
 
 
 @transaction.atomic

@@ -4,7 +4,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotate.studies import audit
-from annotate.studies.blinding import noting_unblinded
 from annotate.studies.creation import clean_name
 from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
@@ -31,7 +30,6 @@ def lock_study(*, study: Study, actor: Member | None) -> None:
 def unlock_study(*, study: Study, actor: Member | None) -> None:
     if not study.locked_at:
         raise InputError("This study is not locked.")
-    with noting_unblinded(study, actor):
-        study.locked_at = None
-        study.save(update_fields=["locked_at"])
-        audit.record(study, actor, "study.unlocked")
+    study.locked_at = None
+    study.save(update_fields=["locked_at"])
+    audit.record(study, actor, "study.unlocked")

@@ -1,5 +1,10 @@
-import pytest
+from functools import partial
 
+import pytest
+from django.urls import reverse
+
+from annotate.reading.shown import SEEN_RESULTS, turn_json
+from annotate.reading.submitting import submit_reading
 from annotate.rounds.planning import (
     change_round,
     close_round,
@@ -8,11 +13,12 @@ from annotate.rounds.planning import (
     reopen_round,
 )
 from annotate.rounds.queue import next_assignment
+from annotate.rounds.screening import exclude_cases, include_cases
 from annotate.rounds.turns import return_reading
-from annotate.studies.blinding import hidden_cases, is_blinded, unblind
+from annotate.studies.blinding import hidden_cases, is_blinded, note_results_seen, unblind
 from annotate.studies.team import change_member, reader_from_file
 from annotate.studies.upkeep import lock_study, unlock_study
-from tests.factories import make_case, make_member, make_reading, make_study
+from tests.factories import TPLO_MARKS, make_case, make_member, make_reading, make_study, points
 from tests.rounds.steps import case_ids, let_days_pass, make_cases, make_model, read
 
 
@@ -115,31 +121,96 @@ def test_unblinding_is_logged_once(study, owner):
     assert study.audit_events.filter(action="member.unblinded", actor=owner).count() == 1
 
 
-@pytest.mark.parametrize("detour", ["close", "lock", "readers", "role"])
-def test_a_detour_to_the_results_counts_as_unblinding(study, owner, reader, detour):
+def look(client, name, study, *more):
+    assert client.get(reverse(name, args=[study.slug, *more])).status_code == 200
+
+
+def read_next(member):
+    submit_reading(assignment=next_assignment(reader=member), marks=TPLO_MARKS)
+
+
+def revise(assignment):
+    submit_reading(assignment=assignment, marks=TPLO_MARKS | points(tuberosity=(301, 420)))
+
+
+def unblinded(study):
+    events = study.audit_events.filter(action="member.unblinded")
+    assert [event.actor for event in events] == list(study.members.exclude(unblinded_at=None))
+    return [event.actor for event in events]
+
+
+@pytest.mark.parametrize("detour", ["close", "lock", "readers", "role", "exclude"])
+@pytest.mark.parametrize("looks", [True, False])
+def test_a_detour_to_the_results_counts_as_unblinding(
+    study, owner, reader, client_of, detour, looks
+):
+    case, round_ = make_case(study), study.rounds.get()
+    read(reader)
+    away, back = {
+        "close": [partial(change, round_=round_) for change in (close_round, reopen_round)],
+        "lock": [partial(change, study=study) for change in (lock_study, unlock_study)],
+        "readers": [partial(change_round, round_=round_, reader_ids=i) for i in ([reader.pk], [])],
+        "role": [
+            partial(change_member, member=owner, roles=roles)
+            for roles in (["manager"], ["manager", "reader"])
+        ],
+        "exclude": [
+            partial(exclude_cases, study=study, cases=study.cases.all(), reason="Rotated"),
+            partial(include_cases, study=study, cases=study.cases.all()),
+        ],
+    }[detour]
+
+    away(actor=owner)
+    if looks:
+        look(client_of(owner), "rounds:review", study, case.pk)
+    back(actor=owner)
+    read_next(owner)
+
+    assert unblinded(study) == ([owner] if looks else [])
+
+
+def test_revising_after_an_export_is_unblinding_and_the_room_says_so(study, owner, client_of):
+    make_case(study)
+    [assignment] = read(owner)
+    look(client_of(owner), "exchange:export", study)
+    look(client_of(owner), "analysis:report", study)
+    assert SEEN_RESULTS not in turn_json(assignment)["notes"]
+
+    look(client_of(owner), "exchange:download", study, "landmarks")
+    assert SEEN_RESULTS in turn_json(assignment)["notes"]
+    revise(assignment)
+
+    assert unblinded(study) == [owner]
+    assert assignment.readings.get(superseded=False).created_at >= owner.unblinded_at
+
+
+def test_mending_a_slip_unblinds_nobody(study, owner, client_of):
+    make_cases(study, 2)
+    first, second = read(owner)
+    look(client_of(owner), "rounds:review", study, first.case_id)
+
+    revise(second)
+
+    assert unblinded(study) == []
+
+
+def test_a_repeat_round_added_after_the_results_is_reported_and_hides_them_again(study, owner):
+    make_cases(study, 2)
+    read(owner)
+    note_results_seen(owner)
+    create_round(study=study, actor=owner, repeats=study.rounds.get())
+
+    read_next(owner)
+
+    assert unblinded(study) == [owner]
+    assert is_blinded(owner)
+
+
+def test_results_seen_before_a_case_was_read_say_nothing_of_it(study, owner, reader):
+    note_results_seen(owner)
     make_case(study)
     read(reader)
-    if detour == "close":
-        close_round(round_=study.rounds.get(), actor=owner)
-        reopen_round(round_=study.rounds.get(), actor=owner)
-    elif detour == "lock":
-        lock_study(study=study, actor=owner)
-        unlock_study(study=study, actor=owner)
-    elif detour == "readers":
-        change_round(round_=study.rounds.get(), actor=owner, reader_ids=[reader.pk])
-        change_round(round_=study.rounds.get(), actor=owner, reader_ids=[])
-    else:
-        change_member(member=owner, roles=["manager"], actor=owner)
-        change_member(member=owner, roles=["manager", "reader"], actor=owner)
 
-    assert list(study.members.exclude(unblinded_at=None)) == [owner]
-    assert study.audit_events.filter(action="member.unblinded").count() == 1
+    read_next(owner)
 
-
-def test_becoming_a_reader_before_anybody_has_read_unblinds_nobody(study, manager):
-    make_case(study)
-
-    change_member(member=manager, roles=["manager", "reader"], actor=manager)
-
-    manager.refresh_from_db()
-    assert is_blinded(manager)
+    assert unblinded(study) == []

@@ -1,7 +1,4 @@
-from collections.abc import Callable
-from functools import wraps
 from mimetypes import guess_type
-from typing import Any
 
 from django.contrib import messages
 from django.http import (
@@ -15,39 +12,24 @@ from django.http import (
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.utils.http import content_disposition_header
-from django.views.decorators.cache import never_cache
 
 from annotate.exchange.exporting import TABLES, Exporter, study_notes
 from annotate.exchange.forms import ExportForm, ReleaseForm
 from annotate.exchange.prepared import RELEASE_JOB, exporter_of, request_export
 from annotate.rounds.models import Assignment
 from annotate.studies import audit
-from annotate.studies.access import StudyView, View, study_view
-from annotate.studies.blinding import is_blinded
+from annotate.studies.access import results_view
+from annotate.studies.blinding import note_results_seen
 from annotate.studies.models import Member, Role
 from morphometry.errors import InputError
 from morphometry.formats.registry import FORMATS
 
 
-def results_view(*roles: Role) -> Callable[[StudyView], View]:
-    """A `study_view` that is hidden from a member who still reads blind."""
-
-    def decorate(view: StudyView) -> View:
-        @wraps(view)
-        def unless_blinded(request: HttpRequest, member: Member, **kwargs: Any) -> HttpResponseBase:
-            if is_blinded(member):
-                return TemplateResponse(request, "studies/blinded.html", status=403)
-            return view(request, member, **kwargs)
-
-        return never_cache(study_view(*roles)(unless_blinded))
-
-    return decorate
-
-
-@results_view(Role.MANAGER, Role.ANALYST)
+@results_view(Role.MANAGER, Role.ANALYST, noted=False)
 def page(request: HttpRequest, member: Member) -> HttpResponseBase:
     study = member.study
     if request.method == "POST":
+        note_results_seen(member)
         return _export(request, member, ExportForm(request.POST))
     inputs = {entry.key: entry.kind for entry in study.protocol.inputs}
     read = Assignment.objects.filter(round__study=study, state=Assignment.State.SUBMITTED)

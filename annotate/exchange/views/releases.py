@@ -7,9 +7,8 @@ from django.views.decorators.http import require_POST
 from annotate.exchange.forms import ReleaseFileForm, ReleaseForm
 from annotate.exchange.prepared import request_release
 from annotate.exchange.release_import import upload_release
-from annotate.exchange.views.exports import results_view
 from annotate.studies import audit
-from annotate.studies.access import signed_in
+from annotate.studies.access import results_view, signed_in
 from annotate.studies.models import Member, Role
 from annotate.studies.outcomes import refusal_shown_on
 

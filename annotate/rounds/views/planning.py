@@ -73,7 +73,9 @@ def new_round(request: HttpRequest, member: Member) -> HttpResponse:
             )
             messages.success(request, f"{round_} is open.")
             return redirect("rounds:list", member.study.slug)
-    return TemplateResponse(request, "rounds/form.html", {"form": form})
+    has_seen = member.is_reader and not member.unblinded_at and member.sightings.exists()
+    context = {"form": form, "has_seen_results": has_seen}
+    return TemplateResponse(request, "rounds/form.html", context)
 
 
 def _usual_round(manager: Member, kind: str | None) -> Round:

@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.analysis.models import Consensus
@@ -12,8 +13,8 @@ from annotate.rounds.models import Assignment, Round
 from annotate.rounds.review import sources_of
 from annotate.rounds.turns import MAX_NOTE_LENGTH, return_reading
 from annotate.rounds.views.films import film_json
-from annotate.studies.access import study_view
-from annotate.studies.blinding import hidden_among, is_hidden
+from annotate.studies.access import blinded_page, study_view
+from annotate.studies.blinding import hidden_among, is_hidden, note_results_seen
 from annotate.studies.models import Member, Role
 from annotate.studies.outcomes import announced
 from morphometry.errors import InputError
@@ -22,14 +23,16 @@ MOST_LISTED = 50
 MOST_CONSIDERED = 900
 
 
+@never_cache
 @study_view(Role.MANAGER, Role.ANALYST)
 @require_safe
 def review(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     study, protocol = member.study, member.study.protocol
     case = get_object_or_404(study.cases, pk=pk)
     if is_hidden(member, case):
-        return TemplateResponse(request, "studies/blinded.html", status=403)
-    sources = sources_of(case, protocol)
+        return blinded_page(request)
+    if sources := sources_of(case, protocol):
+        note_results_seen(member, case)
     drawn = [
         LabelledMarks(label=f"{s.label} ({s.detail})", marks=s.marks) for s in sources if s.marks
     ]
@@ -56,7 +59,7 @@ def send_back(request: HttpRequest, member: Member, pk: int, reading: int) -> Ht
     turns = Assignment.objects.filter(case=pk, round__study=member.study_id)
     assignment = get_object_or_404(turns, readings=reading)
     if is_hidden(member, assignment.case):
-        return TemplateResponse(request, "studies/blinded.html", status=403)
+        return blinded_page(request)
     with announced(request, f"The case is back at the head of the queue of {assignment.reader}."):
         return_reading(assignment=assignment, note=request.POST.get("note", ""), actor=member)
     return redirect("rounds:review", member.study.slug, pk)

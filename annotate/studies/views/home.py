@@ -78,6 +78,6 @@ def unblind(request: HttpRequest, member: Member) -> HttpResponse:
     if request.method == "POST" and member.is_reader:
         with announced(request, "You can see all results now. The report will say so."):
             blinding.unblind(member=member)
-    if member.unblinded_at or not member.is_reader:
+    if member.waived_blinding or not member.is_reader:
         return redirect(member.study)
     return TemplateResponse(request, "studies/unblind.html")
