@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 import psutil
-from django.db.models import F, Max
+from django.db.models import Exists, F, ForeignObjectRel, Max, OuterRef
 from django.utils import timezone
 
 from annotate.jobs.models import Job
@@ -35,12 +35,12 @@ def release_jobs(pids: list[int]) -> None:
 
 
 def prune_jobs() -> None:
-    """Delete a batch of old jobs. A study keeps its latest of each kind, which pages show."""
+    """Delete a batch of old jobs, but none that a row points to, nor a study's latest of a kind."""
     latest = Job.objects.exclude(study=None).values("study", "handler").annotate(last=Max("pk"))
     old = Job.objects.filter(finished_at__lt=timezone.now() - KEPT_FOR)
     old = old.exclude(pk__in=latest.values("last"))
     for relation in Job._meta.get_fields(include_hidden=True):
-        if relation.auto_created and not relation.concrete:
-            pointing = relation.related_model._base_manager.exclude(**{relation.field.name: None})
-            old = old.exclude(pk__in=pointing.values(relation.field.name))
-    Job.objects.filter(pk__in=list(old.values_list("pk", flat=True)[:1000])).delete()
+        if isinstance(relation, ForeignObjectRel):
+            rows = relation.field.model._base_manager
+            old = old.exclude(Exists(rows.filter(**{relation.field.name: OuterRef("pk")})))
+    Job.objects.filter(pk__in=list(old.values_list("pk", flat=True)[:5000])).delete()

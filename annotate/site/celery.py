@@ -1,14 +1,15 @@
 """The Celery application. Its one task, `drain`, is defined by `annotate.jobs.worker`."""
 
 from queue import Empty
+from typing import Any
 
 from celery import Celery
 from django.conf import settings
 from kombu.transport import filesystem
 
 
-class FolderChannel(filesystem.Channel):  # type: ignore[misc]
-    def _get(self, queue: str) -> object:
+class FolderChannel(filesystem.Channel):
+    def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
         """Drop a message that was taken half written, or cut short by a full disk."""
         try:
             return super()._get(queue)
@@ -16,7 +17,7 @@ class FolderChannel(filesystem.Channel):  # type: ignore[misc]
             raise Empty from None
 
 
-class FolderTransport(filesystem.Transport):  # type: ignore[misc]
+class FolderTransport(filesystem.Transport):
     Channel = FolderChannel
 
 

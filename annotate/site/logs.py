@@ -29,10 +29,11 @@ class DiscreetFormatter(logging.Formatter):
         return super().format(record)
 
     def formatException(self, ei: Caught) -> str:  # noqa: N802
-        error, lines = ei[1], []
+        error = ei[1]
         if outage := describe_outage(error):
             # Every request fails alike, and their tracebacks would fill what is left of the disk.
             return f"{outage} {_named(error)}"
+        lines: list[str] = []
         while error and len(lines) < 5:
             frames = "".join(traceback.format_tb(error.__traceback__))
             lines.append(frames + _named(error))

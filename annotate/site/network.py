@@ -50,8 +50,10 @@ def free_endpoint(host: str, port: int | None) -> tuple[str, int]:
         try:
             with socket.create_server((address, candidate), family=family) as probe:
                 return address, probe.getsockname()[1]
-        except (OSError, OverflowError) as error:
-            cause = os.strerror(error.errno) if getattr(error, "errno", None) else str(error)
+        except OSError as error:
+            cause = os.strerror(error.errno or 0)
+        except OverflowError:
+            cause = "ports go up to 65535"
     raise InputError(
         f"Cannot listen on {host}, port {candidate}: {cause}. Choose another --host or --port."
     )
@@ -88,7 +90,7 @@ def own_certificate(folder: Path, names: list[str]) -> Path:
         .not_valid_before(now - timedelta(days=1))
         # Apple's systems refuse a certificate that lasts over 825 days or names no purpose.
         .not_valid_after(now + timedelta(days=800))
-        .add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), False)
+        .add_extension(x509.ExtendedKeyUsage([x509.oid.ExtendedKeyUsageOID.SERVER_AUTH]), False)
         .add_extension(x509.SubjectAlternativeName(alternatives), critical=False)
         .sign(key, hashes.SHA256())
     )

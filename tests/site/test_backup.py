@@ -11,10 +11,10 @@ from benchmarks.site import Site
 from tests.site.load import Load, stored_readings
 
 EVERYTHING = """
-import hashlib
+import hashlib, json
+from django.conf import settings
 from django.core.files.storage import default_storage
 from annotate.site.storage import stored_files
-import json
 print(settings.SECRET_KEY, settings.PSEUDONYM_KEY)
 for name in sorted(stored_files()):
     print(name, hashlib.sha256(default_storage.open(name).read()).hexdigest())
