@@ -17,6 +17,7 @@ from annotate.exchange.models import Export, Release
 from annotate.exchange.views.exports import stream
 from annotate.jobs.models import Job
 from annotate.studies import audit
+from annotate.studies.blinding import note_results_seen
 from annotate.studies.models import Member, Role
 from morphometry.errors import InputError
 
@@ -65,6 +66,7 @@ def stream_export(member: Member, **choice: Any) -> HttpResponseBase:
     if exporter.is_slow:
         raise InputError("This format takes a job. Ask for it with a POST to exports/.")
     audit.record(member.study, member, "study.exported", format=exporter.format_name)
+    note_results_seen(member)
     return stream(exporter)
 
 
@@ -83,6 +85,7 @@ def get_export_file(member: Member, pk: int) -> FileResponse:
     """An export of yours, once its job is done."""
     ready = member.exports.exclude(file="")
     export = get_object_or_404(ready if member.is_manager else ready.filter(images=False), pk=pk)
+    note_results_seen(member)
     name = prepared.exporter_of(export).file_name
     return FileResponse(export.file.open("rb"), as_attachment=True, filename=name)
 
@@ -104,6 +107,7 @@ def get_release_file(member: Member, number: int) -> FileResponse:
     """The archive of the release with this version."""
     release = get_object_or_404(member.study.releases, version=number, withdrawn_at=None)
     audit.record(member.study, member, "release.downloaded", version=number)
+    note_results_seen(member)
     return FileResponse(release.file.open("rb"), as_attachment=True, filename=release.file_name)
 
 

@@ -13,6 +13,7 @@ from annotate.analysis.views import file_response
 from annotate.api.routing import STUDY, Routes
 from annotate.api.shapes import JobStatus, Number, ObjectField, Shape
 from annotate.api.v1.results import SEE_RESULTS
+from annotate.studies.blinding import note_results_seen
 from annotate.studies.models import Member
 from morphometry.errors import InputError
 from morphometry.formats.files import File
@@ -80,13 +81,15 @@ def get_report(member: Member) -> Report:
 @routes.get(f"{REPORT}statistics/", *SEE_RESULTS, file="application/json", results=True)
 def get_statistics(member: Member) -> HttpResponse:
     """The last report's `statistics.json`."""
-    return file_response(get_report(member), "statistics.json")
+    return get_report_file(member, name="statistics.json")
 
 
 @routes.get(f"{REPORT}file/", *SEE_RESULTS, query=FileName, file="*/*", results=True)
 def get_report_file(member: Member, *, name: str) -> HttpResponse:
     """The last report's printable page, its tables, a figure, or all as a ZIP."""
-    return file_response(get_report(member), name)
+    response = file_response(get_report(member), name)
+    note_results_seen(member)
+    return response
 
 
 @routes.post("agreement/", body=RatingsFile, reply=SheetAgreement)

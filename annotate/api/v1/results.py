@@ -26,7 +26,7 @@ from annotate.reading.models import Reading
 from annotate.rounds import adjudication, turns
 from annotate.rounds.models import Assignment, Mode, Round
 from annotate.rounds.review import sources_of
-from annotate.studies.blinding import hidden_cases, is_hidden
+from annotate.studies.blinding import hidden_cases, is_hidden, note_results_seen
 from annotate.studies.models import Member, Role
 
 routes = Routes("Results")
@@ -123,6 +123,7 @@ def list_readings(member: Member, *, purpose: str, **filters: int | str) -> Quer
     """
     study = member.study
     bring_up_to_date(study)
+    note_results_seen(member)
     chosen = Assignment.objects.filter(
         round__in=list(study.rounds.filter(purpose=purpose)), case__exclusion_reason="", **filters
     ).exclude(case__in=hidden_cases(member))
@@ -153,6 +154,7 @@ def return_reading(member: Member, pk: int, *, note: str) -> None:
 def list_consensus(member: Member, **filters: str) -> QuerySet[Consensus]:
     """The reference marks and values of each included case."""
     bring_up_to_date(member.study)
+    note_results_seen(member)
     cases = member.study.cases.included().exclude(pk__in=hidden_cases(member))
     chosen = Consensus.objects.filter(**filters or {"preferred": True})
     return chosen.filter(Exists(cases.filter(pk=OuterRef("case"))))
@@ -164,8 +166,10 @@ def review_case(member: Member, pk: int) -> dict[str, object]:
     case = case_or_404(member, pk)
     if is_hidden(member, case):
         raise BlindedError
+    if sources := sources_of(case, member.study.protocol):
+        note_results_seen(member, case)
     film = films.describe(case, "") if case.width else None
-    return {"film": film, "sources": sources_of(case, member.study.protocol)}
+    return {"film": film, "sources": sources}
 
 
 @routes.get(f"{STUDY}adjudication/", Role.MANAGER, Role.ADJUDICATOR, query=Worst, reply=Disputes)
