@@ -17,12 +17,13 @@ from inference.examples import Prediction
 from inference.ordering import case_uncertainty, order_by_usefulness
 from morphometry.errors import InputError
 from morphometry.marks import Marks
-from morphometry.protocols import Protocol, evaluate
+from morphometry.protocols import Protocol, failed_checks
 
 BATCH = 50
 """A job ends after this many cases and asks for another, so that a training can go in between."""
 DOUBTFUL = 0.015
 """An expected error of this share of the image's diagonal is flagged: about 4 mm on a skull."""
+MOST_NAMED = 3
 RANKED = 100
 POOL = 500
 
@@ -74,9 +75,10 @@ def flags(prediction: Prediction, case: Case, protocol: Protocol) -> list[str]:
         for key, mark in prediction.marks.items()
         if mark.get("uncertainty", 0) > limit
     ]
-    failed = evaluate(protocol, prediction.marks, case.spacing_mm)["warnings"]
+    named = ", ".join(doubtful) if len(doubtful) <= MOST_NAMED else f"{len(doubtful)} landmarks"
+    failed = failed_checks(protocol, prediction.marks, case.spacing_mm)
     return [
-        *([f"The model is unsure of: {', '.join(doubtful)}."] if doubtful else []),
+        *([f"The model is unsure of {named}."] if doubtful else []),
         *(["This film is unlike those that the model learned from."] * (prediction.novelty > 1)),
         *(check["message"] for check in failed),
     ]

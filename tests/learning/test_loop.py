@@ -1,11 +1,14 @@
 import pytest
 
+from annotate.cases.models import Case
 from annotate.jobs.queue import cancel
 from annotate.learning import loop, schedule, suggesting, training
 from annotate.learning.erasure import forget_cases
 from annotate.learning.versions import make_current
 from annotate.rounds.queue import next_assignment
+from inference.examples import Prediction
 from morphometry.errors import InputError
+from morphometry.protocols import builtin_source, load_protocol
 
 
 @pytest.mark.parametrize(
@@ -140,3 +143,11 @@ def test_a_film_that_the_model_cannot_take_is_read_blind_and_holds_up_no_other(c
         (usual, "assisted"),
         (odd, "blind"),
     ]
+
+
+@pytest.mark.parametrize(("count", "words"), [(2, "Sella, Nasion"), (4, "4 landmarks")])
+def test_a_flag_names_a_few_doubtful_landmarks_and_counts_more(count, words):
+    protocol = load_protocol(builtin_source("cephalometric"))
+    marks = {i.key: {"points": [[5, 5]], "uncertainty": 9} for i in protocol.inputs[:count]}
+    flags = suggesting.flags(Prediction(marks, 0, []), Case(width=100, height=100), protocol)
+    assert flags == [f"The model is unsure of {words}."]
