@@ -10,6 +10,7 @@ from annotate.learning.models import ModelVersion
 from annotate.rounds.models import Mode
 from annotate.studies import audit
 from annotate.studies.models import Member, Study
+from morphometry.errors import InputError
 
 
 def advance(work: Work) -> None:
@@ -32,6 +33,8 @@ def advance(work: Work) -> None:
 def start_training(*, study: Study, actor: Member | None, kind: str, **options: int) -> Job:
     """Train now, whatever the loop would do. The options are those of `training.train`."""
     versions.require_trainable(study)
+    if not 0 <= options.get("seed", 0) < 2**32:
+        raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1:,}.")
     audit.record(study, actor, "model.training_started", kind=kind)
     return schedule.schedule_training(study, kind, **options)
 

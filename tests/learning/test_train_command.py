@@ -74,3 +74,8 @@ def test_the_report_has_the_test_cases_suggestions_without_a_worker(lab):
     lab.label(2, split="train")
     tested = lab.label(3, split="test")
     assert {suggestion.case for suggestion in train(lab).suggestions.all()} == set(tested)
+
+
+def test_a_negative_seed_is_refused(lab):
+    with pytest.raises(CommandError, match="seed must be"):
+        train(lab, "--seed=-1")
