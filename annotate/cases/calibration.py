@@ -28,8 +28,8 @@ def parse_spacing(text: str) -> Spacing:
     """`MM`, or `X,Y` for pixels that are not square."""
     advice = "Give the spacing in millimetres with a decimal point, as 0.1, or x and y as 0.1,0.2."
     parts = text.split(",")
-    # Two whole numbers are likelier to be one number with a decimal comma.
-    if len(parts) > 2 or (len(parts) == 2 and "." not in text):
+    # No pixel is 0 mm wide, so `0,1` is one number with a decimal comma.
+    if len(parts) > 2 or text.strip().startswith("0,"):
         raise InputError(advice)
     try:
         spacing = Spacing(float(parts[0]), float(parts[-1]))

@@ -13,8 +13,12 @@ from morphometry.marks import Mark, Spacing
 
 class SpacingField(forms.CharField):
     def clean(self, value: Any) -> Spacing | None:
+        text = super().clean(value)
+        # In a form, unlike in a script, two whole numbers are likelier to be a decimal comma.
+        if "," in text and "." not in text:
+            raise forms.ValidationError("Write the size with a decimal point, as 0.1 or 0.1,0.2.")
         try:
-            return parse_spacing(text) if (text := super().clean(value)) else None
+            return parse_spacing(text) if text else None
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
 

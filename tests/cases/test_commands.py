@@ -209,3 +209,8 @@ def test_oblong_pixels_without_a_scale_need_one_and_a_ruler_keeps_their_shape(
 def test_it_says_that_flagged_films_are_held_back(folder, import_images, capsys):
     import_images(folder({"a.dcm": dicom(BurnedInAnnotation="YES")}))
     assert "identifying text: 1. Readers get them once" in capsys.readouterr().err
+
+
+def test_a_spacing_may_be_two_whole_numbers(study, folder, import_images):
+    import_images(folder({"a.dcm": dicom()}), "--spacing", "1,2")
+    assert study.cases.get().spacing_mm == (1, 2)
