@@ -48,10 +48,14 @@ _SPELLINGS = {
     "side": {"l": "left", "left": "left", "r": "right", "right": "right"},
 }
 _ALWAYS_NUMBERS = ("age", "weight")
+_PERSON = "patient|pet|animal|dog|cat|horse|subject|owner|client"
 _IDENTIFYING = re.compile(
-    r"((patient|pet|owner|client|first|last|given|family|full|sur)_?)?name|owner|client|dob|ssn"
-    r"|(patient_?)?(date_of_birth|birth_?(date|day))|address|post_?code|(tele)?phone|e_?mail"
-    r"|mrn|patientid|nhs_number|microchip"
+    rf"(({_PERSON})(_?s)?_?)?("
+    r"((first|last|middle|maiden|given|family|full|sur|fore)_?)?name|initials"
+    r"|dob|d_o_b|date_of_birth|birth_?(date|day)|(home_|street_)?address|post(al)?_?code|zip(_?code)?"
+    r"|e_?mail(_address)?|((tele)?phone|mobile|ssn|social_security|mrn|microchip)(_?(number|no))?"
+    r"|(nhs|hospital|(medical_)?record|chart|insurance)_?(number|no)"
+    r")|(owner|client)(_?(id|number|no))?|patientid"
 )
 # Digits, but neither a code with a leading zero nor a date with dots.
 _QUANTITY = r"(?!0\d|\d+\.\d\d?\.)[-+−]?[\d.,'\s]*\d(?:[eE][-+]?\d+)?"

@@ -153,3 +153,13 @@ def test_the_command_checks_the_table_before_any_image(study, folder, import_ima
 
     import_images(path, "--cases", path / "good.csv")
     assert column(study, "split") == ["test"]
+
+
+def test_usual_spellings_of_identifying_headers_are_withheld():
+    withheld = (
+        "Dog name,Owner's name,Owner phone,Phone number,E-mail address,Patient DOB,ZIP code,"
+        "Medical record number,Hospital No,Microchip number,Forename"
+    )
+    content = f"case,{withheld},Breed name,Hospital\na,{'x,' * 11}Boxer,North"
+    (row,) = read_case_table(File("cases.csv", content.encode())).rows
+    assert row.metadata == {"breed_name": "Boxer", "hospital": "North"}
