@@ -15,7 +15,7 @@ from annotate.learning.forms import AdoptForm, TrainForm
 from annotate.learning.models import ModelVersion, Trial
 from annotate.studies import audit
 from annotate.studies.access import study_view
-from annotate.studies.blinding import hidden_cases, is_blinded
+from annotate.studies.blinding import hidden_cases, is_blinded, note_results_seen
 from annotate.studies.models import Member, Role
 from morphometry.errors import InputError
 
@@ -45,6 +45,8 @@ def models(request: HttpRequest, member: Member) -> HttpResponse:
         if current and (headline := charts.headline(current)):
             role, score = headline
             worst = _trials(member, current).filter(role=role).order_by("-error")[:WORST_CASES]
+            for trial in worst if member.is_manager else ():
+                note_results_seen(member, trial.case)
             misses = [charts.miss(trial) for trial in worst]
             bars = charts.error_bars(score, study.protocol)
             context |= {"role": role, "score": score, "bars": bars, "worst": misses}

@@ -26,6 +26,7 @@ def test_a_manager_trains_and_sees_the_score_and_the_worst_cases(lab, client_of)
     assert "3.50 mm" in response.text
     miss = response.context["worst"][0]
     assert miss.links == "M27.0 60.0 20.0 60.0M27.0 20.0 20.0 20.0"
+    assert lab.manager.sightings.filter(case=miss.trial.case).exists()
     picture = reverse("learning:picture", args=[lab.study.slug, 1, miss.trial.pk])
     assert client.get(picture)["Content-Type"] == "image/jpeg"
 
