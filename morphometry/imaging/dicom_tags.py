@@ -125,8 +125,5 @@ def identifiers(dataset: Dataset) -> Identifiers:
         patient_id=text(dataset, "PatientID"),
         institution=text(dataset, "IssuerOfPatientID") or text(dataset, "InstitutionName"),
         accession=text(dataset, "AccessionNumber"),
-        study_uid=text(dataset, "StudyInstanceUID"),
-        series_uid=text(dataset, "SeriesInstanceUID"),
         instance_uid=text(dataset, "SOPInstanceUID"),
-        class_uid=text(dataset, "SOPClassUID"),
     )

@@ -30,10 +30,7 @@ class Identifiers:
     patient_id: str = ""
     institution: str = ""
     accession: str = ""
-    study_uid: str = ""
-    series_uid: str = ""
     instance_uid: str = ""
-    class_uid: str = ""
 
 
 @dataclass(frozen=True, eq=False)
