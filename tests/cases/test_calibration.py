@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from annotate.analysis.models import Measurements
 from annotate.analysis.refresh import schedule_refresh
+from annotate.cases.forms import UploadForm
 from tests.factories import make_case, make_reading, make_study, points, run_jobs
 from tests.imaging.files import dicom
 
@@ -118,3 +119,7 @@ def test_the_list_calibrates_ticked_cases_or_all_that_were_found(study, manager,
 
     assert [case.spacing_x_mm for case in study.cases.order_by("pk")] == [0.3, 0.4, 0.1]
     assert elsewhere.study.cases.get().spacing_x_mm == 0.1
+
+
+def test_a_form_does_not_take_a_decimal_comma_for_x_and_y():
+    assert "decimal point" in UploadForm({"spacing": "1,5"}).errors["spacing"][0]

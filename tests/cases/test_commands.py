@@ -159,7 +159,7 @@ def test_a_spacing_also_applies_to_files_that_are_in_already(study, folder, impo
     assert study.cases.get().spacing_mm == (0.2, 0.2)
 
 
-@pytest.mark.parametrize("spacing", ["0", "-1", "nan", "inf", "0,1", "1,5", "a", "0.1,0.1,0.1", ""])
+@pytest.mark.parametrize("spacing", ["0", "-1", "nan", "inf", "0,1", "a", "0.1,0.1,0.1", ""])
 def test_a_bad_spacing_imports_nothing(study, folder, import_images, spacing):
     with pytest.raises(CommandError, match=r"mm|millimetres"):
         import_images(folder({"a.png": png(1)}), f"--spacing={spacing}")
