@@ -11,9 +11,12 @@ from morphometry.errors import InputError
 
 @pytest.mark.slow
 def test_a_real_model_moves_to_a_validation_study_and_is_withdrawn_with_its_patient(
-    make_lab, study, client_of, settings, django_capture_on_commit_callbacks
+    make_lab, study, client_of, settings, monkeypatch, django_capture_on_commit_callbacks
 ):
     settings.TRAINING_EFFORT = 0.01
+    # Accuracy does not matter here, and the backbone's time goes with the number of patches.
+    monkeypatch.setattr("inference.finder._CLOSE_PATCHES", 64)
+    monkeypatch.setattr("inference.finder._SCOUT_PATCHES", 64)
     source, target = make_lab("reliability"), make_lab("validation")
     (learned,) = source.label(seed=10**6)
     call_command("train", source.study.slug, "--all")
