@@ -19,6 +19,8 @@ import { along, distance } from "./geometry.js";
 /** How far a press may wander and still be a click, and how near it must be to hit, by pointer. */
 const FINE = { slop: 4, reach: 9 };
 const COARSE = { slop: 9, reach: 22 };
+/** After this long without a sign of the pen, a touch is a finger again. */
+const PEN_AWAY_MS = 500;
 
 /** Turns mouse, trackpad, pen and touch into the viewer's moves and its tool's clicks and drags. */
 export class Gestures {
@@ -26,6 +28,7 @@ export class Gestures {
   #down = new Map();
   /** @type {{from: Point, event: PointerEvent, drag?: Drag} | undefined} */
   #press;
+  #penSeenAt = -Infinity;
 
   /** @param {Viewer} viewer */
   constructor(viewer) {
@@ -35,8 +38,7 @@ export class Gestures {
     stage.addEventListener("pointermove", (event) => this.#onMove(event));
     stage.addEventListener("pointerup", (event) => this.#onUp(event));
     stage.addEventListener("pointercancel", (event) => {
-      this.#down.delete(event.pointerId);
-      this.cancel();
+      if (this.#down.delete(event.pointerId)) this.cancel();
     });
     stage.addEventListener("pointerleave", () => viewer.pointAt(undefined));
     stage.addEventListener("wheel", (event) => this.#onWheel(event), { passive: false });
@@ -55,10 +57,19 @@ export class Gestures {
     return [event.clientX - left, event.clientY - top];
   }
 
+  /** Whether this is a touch while a pen is on or over the screen. @param {PointerEvent} event */
+  #isPalm({ pointerType, timeStamp }) {
+    if (pointerType === "pen") this.#penSeenAt = timeStamp;
+    const penIsNear =
+      this.#press?.event.pointerType === "pen" || timeStamp - this.#penSeenAt < PEN_AWAY_MS;
+    return pointerType === "touch" && penIsNear;
+  }
+
   /** @param {PointerEvent} event */
   #onDown(event) {
-    // A hand that rests on the screen must not disturb the pen.
-    if (event.pointerType === "touch" && this.#press?.event.pointerType === "pen") return;
+    if (this.#isPalm(event)) return;
+    // A hand that came down before the pen is no half of a pinch.
+    if (event.pointerType === "pen") this.#down.clear();
     const from = this.#locate(event);
     this.viewer.stage.setPointerCapture(event.pointerId);
     this.viewer.stage.focus({ preventScroll: true });
@@ -69,6 +80,7 @@ export class Gestures {
 
   /** @param {PointerEvent} event */
   #onMove(event) {
+    if (this.#isPalm(event) && !this.#down.has(event.pointerId)) return;
     const at = this.#locate(event);
     const press = this.#press;
     if (this.#down.has(event.pointerId)) {
@@ -87,8 +99,9 @@ export class Gestures {
 
   /** @param {PointerEvent} event */
   #onUp(event) {
-    const press = this.#press;
+    const [press, palm] = [this.#press, this.#isPalm(event)];
     if (!this.#down.delete(event.pointerId) || !press) return;
+    if (palm) return this.cancel();
     this.#press = undefined;
     if (press.drag) press.drag.end?.();
     // The place of the press, since a hand often slips as it lets go.

@@ -211,3 +211,27 @@ def test_fingers_tap_to_place_and_pinch_to_zoom(room_with):
     assert place == pytest.approx([x, y], abs=1)
     room.page.touchscreen.tap(*place)
     assert room.saved() == {"spot": {"points": [pytest.approx(SPOT, abs=0.35)]}}
+
+
+def test_a_pen_places_and_drags_while_a_hand_rests_on_the_screen(room_with):
+    room = room_with(spot_film(), has_touch=True)
+    session = room.page.context.new_cdp_session(room.page)
+
+    def pen(*steps):
+        for kind, place in steps:
+            x, y = room.at(*place)
+            press = {"button": "left", "buttons": int(kind != "mouseReleased"), "clickCount": 1}
+            event = {"type": kind, "x": x, "y": y, "pointerType": "pen", **press}
+            session.send("Input.dispatchMouseEvent", event)
+
+    def hand(kind):
+        points = [{"x": 400, "y": 450}] if kind == "touchStart" else []
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    hand("touchStart")
+    pen(("mousePressed", SPOT), ("mouseReleased", SPOT))
+    assert room.saved() == {"spot": {"points": [pytest.approx(SPOT, abs=0.01)]}}
+    pen(("mousePressed", SPOT), ("mouseMoved", (900, 400)))
+    hand("touchCancel")
+    pen(("mouseReleased", (900, 400)))
+    assert room.saved() == {"spot": {"points": [pytest.approx((900, 400), abs=0.01)]}}
