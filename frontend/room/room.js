@@ -76,7 +76,10 @@ const reopen = (url) => post(`${url}open`);
 async function confirmOpened() {
   const reply = await reopen(turn.url);
   if (!(reply instanceof Failure)) {
-    if (JSON.stringify(reply.turn) !== JSON.stringify(turn)) show(reply.turn);
+    const differs = (/** @type {Turn} */ other) => JSON.stringify(other) !== JSON.stringify(turn);
+    if (differs({ ...reply.turn, draft: turn.draft })) show(reply.turn);
+    // This copy of the draft may lack the reader's latest marks, so it is not the one to show.
+    else if (differs(reply.turn)) draftInHand().save();
   } else if (reply.kind === "gone" || reply.kind === "refused") location.assign(page.room);
 }
 

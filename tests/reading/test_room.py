@@ -60,6 +60,23 @@ def test_a_slipped_enter_is_not_final(room, turns):
     expect(placed(room)).to_have_count(1)
 
 
+def test_a_late_answer_about_the_next_case_takes_back_no_mark(room, turns):
+    held = []
+    room.page.route(f"**{url_of(turns[1], 'open')}", lambda route: held.append(route))
+    room.click(*PLACES)
+    room.submit()
+    room.wait_for(turns[1])
+    room.click(PLACES[0])
+    room.saved()
+    answer = held[0].fetch()
+    room.click(PLACES[1])
+    room.saved()
+    with room.page.expect_response("**/next"):
+        held[0].fulfill(response=answer)
+    assert placed(room).count() == 2
+    expect(room.page.get_by_role("button", name="Undo")).to_be_enabled()
+
+
 def test_missing_points_and_failed_checks_stop_a_submission(room):
     page = room.page
     room.click(PLACES[0], PLACES[1], PLACES[3], PLACES[2])
