@@ -41,3 +41,16 @@ def stored_files(folder: str = "") -> Iterator[str]:
     yield from (prefix + name for name in files if not name.endswith(PARTIAL))
     for name in folders:
         yield from stored_files(prefix + name)
+
+
+def delete_folder(folder: str) -> None:
+    """Remove a folder of the site's storage, with anything half written that a crash has left."""
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    for name in folders:
+        delete_folder(f"{folder}/{name}")
+    for name in files:
+        default_storage.delete(f"{folder}/{name}")
+    default_storage.delete(folder)

@@ -1,6 +1,5 @@
 """Erasing a patient or a whole study: the only ways in which readings are ever deleted."""
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -14,7 +13,7 @@ from annotate.jobs.queue import cancel, enqueue
 from annotate.jobs.work import Work
 from annotate.learning import erasure as models
 from annotate.protocols.models import ProtocolVersion
-from annotate.site.storage import stored_files
+from annotate.site.storage import delete_folder
 from annotate.studies import audit
 from annotate.studies.models import Member, Study
 
@@ -70,8 +69,7 @@ def finish_erasing(work: Work, study_id: int) -> None:
         done += len(batch)
         work.progress(min(done / total, 1), "Erasing the cases")
     # Files go before the last rows: without those, nobody could ask again for what is left.
-    for name in stored_files(study.folder):
-        default_storage.delete(name)
+    delete_folder(study.folder)
     with work.commit():
         version: ProtocolVersion | None = study.protocol_version
         study.delete()

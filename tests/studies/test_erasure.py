@@ -74,6 +74,7 @@ def test_erasing_a_study_shuts_others_out_at_once_and_leaves_no_row(
 ):
     invite(study=filled, roles=["reader"], actor=manager)
     make_case(filled)
+    default_storage.save(f"{filled.folder}/films/lost/film.partial", ContentFile(b"pixels"))
     create_round(
         study=filled,
         purpose="concordance",
@@ -89,7 +90,7 @@ def test_erasing_a_study_shuts_others_out_at_once_and_leaves_no_row(
 
     apps_with_rows = {model._meta.app_label for model, rows in every_row().items() if rows}
     assert apps_with_rows <= {"accounts", "auth", "contenttypes", "jobs", "sessions"}
-    assert list(stored_files()) == []
+    assert default_storage.listdir("studies") == ([], [])
 
 
 def test_erasing_a_study_leaves_the_others_alone(study, manager, client_of):
