@@ -20,7 +20,6 @@ from annotate.rounds.models import Assignment, Round
 from annotate.rounds.planning import create_round
 from annotate.rounds.queue import next_assignment
 from annotate.rounds.turns import finish_assignment
-from annotate.rounds.waiting import why_nothing
 from annotate.site.schema import prepare_database
 from annotate.studies.blinding import is_blinded
 from annotate.studies.creation import create_study
@@ -32,6 +31,7 @@ READERS = 10
 PAGES = [
     *("studies:overview", "studies:team", "studies:audit", "rounds:list"),
     *("rounds:progress", "rounds:screening", "rounds:adjudication"),
+    *("reading:room", "reading:history"),
 ]
 
 
@@ -65,7 +65,6 @@ def measure(cases: int) -> None:
     agreed = Consensus(basis="blind", preferred=True, marks=marks, provenance={})
     _one_for_each_case(agreed, disagreement="id % 997")
     print(f"With {Assignment.objects.count():,} assignments:")
-    _time("nothing left, and why", lambda: next_assignment(reader=manager) or why_nothing(manager))
     _time("is a manager who has finished blinded", partial(is_blinded, manager))
     _pages(manager)
     create_round(study=study, actor=None, repeats=first, washout_days=28)
@@ -73,7 +72,9 @@ def measure(cases: int) -> None:
     _queue("after the wash-out", manager)
     _pages(manager)
     study.rounds.update(washout_days=90)
-    _time("in the wash-out", lambda: next_assignment(reader=manager) or why_nothing(manager))
+    manager.assignments.filter(state=Assignment.State.OPEN).delete()
+    print("In the wash-out:")
+    _pages(manager, ["reading:room"])
 
 
 def _queue(situation: str, reader: Member) -> None:
@@ -86,7 +87,7 @@ def _queue(situation: str, reader: Member) -> None:
     _time("next case, later", turn, repeats=50)
 
 
-def _pages(member: Member) -> None:
+def _pages(member: Member, names: list[str] = PAGES) -> None:
     assert member.user
     client = Client(headers={"host": "localhost"})
     client.force_login(member.user)
@@ -94,7 +95,7 @@ def _pages(member: Member) -> None:
     def get(url: str) -> None:
         assert client.get(url).status_code == 200
 
-    for name in PAGES:
+    for name in names:
         _time(name, partial(get, reverse(name, args=[member.study.slug])))
 
 

@@ -72,16 +72,25 @@ def tile(
 @study_view(Role.READER, Role.ADJUDICATOR)
 @require_safe
 def history(request: HttpRequest, member: Member) -> HttpResponse:
-    finished = _finished(member).select_related("round")
-    page = Paginator(finished, 50).get_page(request.GET.get("page"))
-    return TemplateResponse(request, "reading/history.html", {"page": page})
+    page = Paginator(_finished(member), 50).get_page(request.GET.get("page"))
+    context = {"page": page, "turns": _revisable(member, list(page))}
+    return TemplateResponse(request, "reading/history.html", context)
 
 
-def _finished(member: Member) -> QuerySet[Assignment]:
-    """What a member can still revise, in the reverse of the order in which it was served."""
+def _finished(member: Member, **filters: object) -> QuerySet[Assignment, int]:
+    """The ids of a member's finished cases in open rounds, the last served first.
+
+    An index alone answers this, so take a few before asking which are `_revisable`.
+    """
     states = [Assignment.State.SUBMITTED, Assignment.State.SKIPPED]
-    finished = accessible_assignments(member).filter(state__in=states, case__width__gt=0)
-    return finished.order_by("-pk")
+    rounds = member.study.rounds.filter(closed_at=None)
+    finished = member.assignments.filter(state__in=states, round__in=rounds, **filters)
+    return finished.order_by("-pk").values_list("pk", flat=True)
+
+
+def _revisable(member: Member, ids: list[int]) -> QuerySet[Assignment]:
+    turns = accessible_assignments(member).filter(pk__in=ids, case__width__gt=0)
+    return turns.select_related("round").order_by("-pk")
 
 
 def _room(request: HttpRequest, assignment: Assignment) -> TemplateResponse:
@@ -91,12 +100,14 @@ def _room(request: HttpRequest, assignment: Assignment) -> TemplateResponse:
     adjudicating = round_.purpose == Round.Purpose.ADJUDICATION
     way_out = "rounds:adjudication" if adjudicating else "reading:room"
     queue = "reading:next_to_adjudicate" if adjudicating else "reading:next"
-    recent = _finished(member).filter(round=round_).values_list("token", flat=True)[:STEPS_BACK]
+    recent = _revisable(member, list(_finished(member, round=round_)[:STEPS_BACK]))
     data = {
         "protocol": protocol_json(study),
         "example": example_json(study),
         "turn": turn_json(assignment),
-        "finished": [reverse("reading:assignment", args=[study.slug, t]) for t in recent][::-1],
+        "finished": [reverse("reading:assignment", args=[study.slug, t.token]) for t in recent][
+            ::-1
+        ],
         "count": member.assignments.filter(state=Assignment.State.SUBMITTED).count(),
         "room": reverse(way_out, args=[study.slug]),
         "next": reverse(queue, args=[study.slug]),

@@ -136,7 +136,6 @@ def has_readings(round_: Round) -> bool:
 
 
 def _record(round_: Round, actor: Member | None, action: str) -> None:
-
     values = {name: round_.serializable_value(name) for name in SETTINGS}
     values["balanced"] = pool.is_shared_out(round_)
     chosen = {name: value for name, value in values.items() if value}

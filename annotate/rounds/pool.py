@@ -73,9 +73,17 @@ def available(round_: Round, reader: Member) -> QuerySet[Case]:
     return _available(round_, reader.pk, *_lines(round_))
 
 
+def past_washout(cases: QuerySet[Case], round_: Round, reader: Member) -> QuerySet[Case]:
+    """The same `available` cases, found more quickly when most of a repeat round still waits."""
+    if not round_.repeats_id or not round_.washout_days:
+        return cases
+    long_ago = Q(finished_at__lt=_lines(round_)[1]) | Q(finished_at=None)
+    first_time = reader.assignments.filter(long_ago, state=State.SUBMITTED, round=round_.repeats_id)
+    return cases.filter(pk__in=first_time.values("case"))
+
+
 def available_case(round_: Round, reader: Member, case_id: int) -> Case | None:
     """That case, if it is `available`. Every save asks, so the query is compiled once a round."""
-
     rules = (round_.pk, round_.seed, round_.readers_per_case, round_.repeats_id, round_.subset_size)
     if rules not in _checks:
         _checks[rules] = prepared(
@@ -172,3 +180,11 @@ def _new_to(reader_id: int, round_: Round, *, or_in: list[State]) -> Q:
 def _fills(round_: Round, turns: QuerySet[Assignment]) -> Exists:
     """There are as many of these assignments in the round as the case has seats."""
     return Exists(turns.filter(round=round_)[(round_.readers_per_case or 1) - 1 :])
+
+
+def wanting_readers(suggestions: QuerySet[Suggestion], round_: Round) -> QuerySet[Suggestion]:
+    """Without those whose case has all its readings, which an index alone can tell."""
+    if not round_.readers_per_case:
+        return suggestions
+    read = Assignment.objects.filter(case=OuterRef("case"), state=State.SUBMITTED)
+    return suggestions.filter(~_fills(round_, read))

@@ -114,19 +114,24 @@ def _deal(round_: Round, reader: Member, up_to: float | None = None) -> Deck:
         suggestions = _current_suggestions(round_.study_id).order_by("-usefulness")
         if up_to is not None:
             suggestions = suggestions.filter(usefulness__lte=up_to)
+        suggestions = pool.wanting_readers(suggestions, round_)
         suggestions = suggestions.filter(Exists(cases.filter(pk=OuterRef("case"))))
         useful = dict(suggestions.values_list("case", "usefulness")[:DECK_SIZE])
         if useful or up_to is not None:
             return Deck(round_.seed, edition, list(useful), min(useful.values(), default=None))
-    return Deck(round_.seed, edition, _shuffled(cases, round_))
+    return Deck(round_.seed, edition, _shuffled(cases, round_, reader))
 
 
-def _shuffled(cases: QuerySet[Case], round_: Round) -> list[int]:
+def _shuffled(cases: QuerySet[Case], round_: Round, reader: Member) -> list[int]:
     """A deck in random order. Checking a sample of a large study nearly always fills one."""
-    place = draws.draw(F("pk"), round_, f"order {uuid4()}")
-    in_order = cases.order_by(place.asc()).values_list("pk", flat=True)
-    sample = Case.objects.filter(study=round_.study_id).order_by(place.asc())[:SAMPLE_SIZE]
-    return list(in_order.filter(pk__in=sample)[:DECK_SIZE]) or list(in_order[:DECK_SIZE])
+    place = draws.draw(F("pk"), round_, f"order {uuid4()}").asc()
+
+    def first_of(some: QuerySet[Case]) -> list[int]:
+        return list(some.order_by(place).values_list("pk", flat=True)[:DECK_SIZE])
+
+    sample = Case.objects.filter(study=round_.study_id).order_by(place)[:SAMPLE_SIZE]
+    sampled = first_of(cases.filter(pk__in=sample))
+    return sampled or first_of(pool.past_washout(cases, round_, reader))
 
 
 def _play(

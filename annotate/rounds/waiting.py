@@ -25,15 +25,18 @@ def why_nothing(reader: Member) -> str:
     rounds = pool.open_rounds(reader)
     if not rounds:
         return "No round is open for you. A manager can add one on the Rounds page."
+    unchecked = study.cases.filter(burned_in=True).exists()
     for round_ in rounds:
-        if pool.owed(round_, reader).filter(burned_in=True).exists():
+        if unchecked and pool.owed(round_, reader).filter(burned_in=True).exists():
             return (
                 "The other films wait until a manager has checked them for identifying text, on"
                 " the Cases page."
             )
         if concordance.holds_back(round_, reader):
             return _held_back(round_, reader)
-    waiting = [round_ for round_ in rounds if pool.owed(round_, reader).exists()]
+    # A first round that everybody reads keeps nothing waiting, so its cases need no second pass.
+    can_wait = [round_ for round_ in rounds if round_.number > 1 or round_.readers_per_case]
+    waiting = [round_ for round_ in can_wait if pool.owed(round_, reader).exists()]
     openings = [(when, r.number) for r in waiting if (when := washout_ends(r, reader))]
     if openings:
         when, number = min(openings)

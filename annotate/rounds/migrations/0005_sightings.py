@@ -5,24 +5,53 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('cases', '0003_counts'),
-        ('rounds', '0004_covering_index'),
-        ('studies', '0005_sightings'),
+        ("cases", "0003_counts"),
+        ("rounds", "0004_covering_index"),
+        ("studies", "0005_sightings"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Sighting',
+            name="Sighting",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('seen_at', models.DateTimeField()),
-                ('case', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='cases.case')),
-                ('member', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='sightings', to='studies.member')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("seen_at", models.DateTimeField()),
+                (
+                    "case",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="cases.case",
+                    ),
+                ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sightings",
+                        to="studies.member",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('member', 'case'), name='one_sighting_per_case'), models.UniqueConstraint(condition=models.Q(('case', None)), fields=('member',), name='one_sighting_of_the_study')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("member", "case"), name="one_sighting_per_case"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("case", None)),
+                        fields=("member",),
+                        name="one_sighting_of_the_study",
+                    ),
+                ],
             },
         ),
     ]

@@ -4,20 +4,26 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('studies', '0004_append_only_audit'),
+        ("studies", "0004_append_only_audit"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='member',
-            name='waived_blinding',
-            field=models.BooleanField(default=False, help_text='Whether they chose to see all results while they still read.'),
+            model_name="member",
+            name="waived_blinding",
+            field=models.BooleanField(
+                default=False,
+                help_text="Whether they chose to see all results while they still read.",
+            ),
         ),
         migrations.AlterField(
-            model_name='member',
-            name='unblinded_at',
-            field=models.DateTimeField(blank=True, help_text='From when the report counts their readings as not blind.', null=True),
+            model_name="member",
+            name="unblinded_at",
+            field=models.DateTimeField(
+                blank=True,
+                help_text="From when the report counts their readings as not blind.",
+                null=True,
+            ),
         ),
     ]
