@@ -71,7 +71,7 @@ def spacing(dataset: Dataset) -> tuple[Spacing | None, SpacingSource]:
         return pixel, "calibrated"
     if imager and imager != (1, 1):
         factor = first(dataset, "EstimatedRadiographicMagnificationFactor")
-        if factor is not None and factor > 1:
+        if factor is not None and factor >= 1:
             return Spacing(imager.x / factor, imager.y / factor), "magnification_corrected"
         return imager, "detector"
     return (pixel, "pixel_spacing") if pixel else (None, "none")

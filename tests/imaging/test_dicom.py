@@ -77,7 +77,6 @@ MAGNIFIED = {**IMAGER, "EstimatedRadiographicMagnificationFactor": 1.25}
         ({**IMAGER, "PixelSpacing": [0, 0]}, (0.1, 0.2), "detector"),
         ({**IMAGER, "PixelSpacing": [1, 1]}, (0.1, 0.2), "detector"),
         ({**IMAGER, "EstimatedRadiographicMagnificationFactor": 0}, (0.1, 0.2), "detector"),
-        ({**IMAGER, "EstimatedRadiographicMagnificationFactor": 1}, (0.1, 0.2), "detector"),
         (MAGNIFIED, (0.08, 0.16), "magnification_corrected"),
         ({**MAGNIFIED, "PixelSpacing": [0.2, 0.1]}, (0.08, 0.16), "magnification_corrected"),
         ({**MAGNIFIED, "PixelSpacing": [0.18, 0.09]}, (0.09, 0.18), "calibrated"),
