@@ -37,8 +37,8 @@ class AdoptForm(forms.Form):
         if not sources:
             del self.fields["source"]
 
-    def clean_file(self) -> UploadedFile | None:
-        file: UploadedFile | None = self.cleaned_data["file"]
+    def clean_file(self) -> "UploadedFile[bytes] | None":
+        file: UploadedFile[bytes] | None = self.cleaned_data["file"]
         if file and (file.size or 0) > LARGEST_FILE:
             raise forms.ValidationError(f"A model's file has at most {LARGEST_FILE // 10**6} MB.")
         return file

@@ -1,8 +1,8 @@
 """Asking for the jobs that train and suggest, without importing them."""
 
-from django.db.models import QuerySet
+from typing import Any
 
-from annotate.jobs.models import Job
+from annotate.jobs.models import Job, JobQuerySet
 from annotate.jobs.queue import enqueue
 from annotate.learning.models import ModelVersion
 from annotate.studies.models import Study
@@ -16,7 +16,7 @@ def schedule_learning(study: Study) -> None:
     enqueue("annotate.learning.loop.advance", title="Checking on the model", study=study, delay=2)
 
 
-def schedule_training(study: Study, kind: str, **options: int) -> Job:
+def schedule_training(study: Study, kind: str, **options: Any) -> Job:
     title = f"Training a {kind} model"
     return enqueue(TRAIN, title=title, study=study, queue=Job.Queue.TRAINING, kind=kind, **options)
 
@@ -37,6 +37,6 @@ def schedule_suggestions(study: Study) -> Job:
     return enqueue(handler, title="Making suggestions", study=study, queue=Job.Queue.TRAINING)
 
 
-def model_jobs(study: Study) -> QuerySet[Job]:
+def model_jobs(study: Study) -> JobQuerySet:
     """A study's trainings, tests and batches of suggestions."""
-    return study.jobs.filter(queue=Job.Queue.TRAINING)
+    return Job.objects.filter(study=study, queue=Job.Queue.TRAINING)

@@ -103,7 +103,7 @@ def _doubt(marks: Marks, case: Case) -> float:
 def _rank(version: ModelVersion) -> list[Suggestion]:
     """The most doubtful unread suggestions, raised in an order that also makes them varied."""
     suggestions = version.suggestions.exclude(marks={}).alias(read=_is_read(OuterRef("case")))
-    pool = list(
+    pool: list[Suggestion] = list(
         suggestions.filter(read=False).select_related("case").order_by("-usefulness")[:POOL]
     )
     read = suggestions.filter(read=True).order_by("-pk").values_list("embedding", flat=True)

@@ -110,7 +110,8 @@ def test(work: Work, *, number: int) -> None:
     role = Trial.Role.TEST
 
     def suggest(case: Case) -> Marks:
-        return suggestion_for(case, version, work).marks
+        marks: Marks = suggestion_for(case, version, work).marks
+        return marks
 
     trials = list(
         try_model(
