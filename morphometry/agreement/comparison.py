@@ -115,7 +115,7 @@ def outliers_of(ratings: Ratings) -> Outliers:
     ranges = np.zeros(len(first))
     if first.size:
         ranges = np.nanmax(first, axis=1) - np.nanmin(first, axis=1)
-    shared = int(((~np.isnan(first)).sum(axis=1) > 1).sum())
+    shared = int(ratings.shared.sum())
     count = min(math.ceil(TRIMMED_SHARE * shared), int(np.count_nonzero(ranges)))
     worst = np.argsort(-ranges.round(9), kind="stable")[:count]
     kept: Booleans = np.ones(len(first), dtype=np.bool_)

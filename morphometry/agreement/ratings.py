@@ -90,6 +90,12 @@ class Ratings:
         """`(cases, readers)`: each reader's first value."""
         return self.values[..., 0]
 
+    @property
+    def shared(self) -> Booleans:
+        """The cases that two or more readers have a value for."""
+        shared: Booleans = (~np.isnan(self.first)).sum(axis=1) > 1
+        return shared
+
     def only(self, chosen: Booleans) -> Self:
         return replace(
             self,

@@ -39,6 +39,21 @@ def test_the_summary_grades_the_interval_and_warns_of_a_small_study():
     assert "fewer than 30 patients" in words(summary, "warning")
 
 
+def test_cases_with_one_reader_do_not_make_a_study_look_large():
+    cases = [panel(row if at < 6 else row[:1]) for at, row in enumerate(reaches(200, 2))]
+    summary = sections_of(table_of(cases))["Summary"]
+    assert "200 cases, of which 6 had two or more readers" in words(summary)
+    assert "fewer than 30 patients had two or more readers" in words(summary, "warning")
+
+
+def test_a_few_repeats_are_warned_of_however_many_cases_there_are():
+    cases = [
+        [*panel(row[:2]), *[read("a", row[2], round=2)] * (at < 5)]
+        for at, row in enumerate(reaches(60))
+    ]
+    assert "were read again" in words(sections_of(table_of(cases))["Summary"], "warning")
+
+
 def test_two_biased_readers_are_told_to_add_readers():
     sections = sections_of(table_of([panel([a, b + 1]) for a, b in reaches(60, 2)]))
     assert "more readers, not more cases" in words(sections["Summary"], "warning")

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from morphometry.agreement.icc import Reliability
-from morphometry.agreement.intervals import mean_over
+from morphometry.agreement.intervals import Booleans, among, independent_count, mean_over
 from morphometry.agreement.kappa import PanelClasses
 from morphometry.agreement.measurement import Agreement
 from morphometry.agreement.median import Floats
+from morphometry.agreement.ratings import Ratings
 from morphometry.agreement.report.document import Block, Cell, Plot, Plots, Section, Table, Text
 from morphometry.agreement.report.pairs import (
     Row,
@@ -39,6 +40,7 @@ from morphometry.agreement.report.wording import (
 
 ENOUGH_CASES = 30
 ICC_IN_FULL = "two-way random effects, absolute agreement, single rater"
+_FIRST_LOOK = "so that agreement is only a first look"
 _METHODS = {"anova": ", by ANOVA", "reml": ", by REML, as not all were read equally often"}
 
 
@@ -49,11 +51,15 @@ def headline(result: Agreement) -> Text:
 
 def doubts(result: Agreement) -> Iterator[str]:
     """Why the design cannot support a conclusion about this measurement, if so."""
-    ci = result.inter.ci
+    ci, ratings = result.inter.ci, result.ratings
+    if result.intra and result.intra.icc is not None:
+        repeated = (~np.isnan(ratings.values[..., 1])).any(axis=1)
+        if _too_few(ratings, repeated):
+            yield f"fewer than {ENOUGH_CASES} patients were read again by a reader, {_FIRST_LOOK}"
     if result.inter.icc is None and not (result.classes and result.classes.fleiss):
         return
-    if result.patients < ENOUGH_CASES:
-        yield f"fewer than {ENOUGH_CASES} patients were read, so the result is only a first look"
+    if _too_few(ratings, ratings.shared):
+        yield f"fewer than {ENOUGH_CASES} patients had two or more readers, {_FIRST_LOOK}"
     elif ci and ci[1] - ci[0] > 0.3:
         yield "the ICC's interval is more than 0.3 wide, which is too wide for a firm conclusion"
     elif _rests_on_these_readers(result):
@@ -111,9 +117,20 @@ def sheet_sections(results: list[Agreement], notes: list[str]) -> list[Section]:
     return sections
 
 
+def _too_few(ratings: Ratings, cases: Booleans) -> bool:
+    return independent_count(int(cases.sum()), among(ratings.patients, cases)) < ENOUGH_CASES
+
+
+def _size(result: Agreement) -> str:
+    size = f"{counted(result.readers, 'reader')} and {counted(result.cases, 'case')}"
+    if result.readers > 1 and (shared := int(result.ratings.shared.sum())) < result.cases:
+        return f"{size}, of which {shared:,} had two or more readers"
+    return size
+
+
 def _verdict(result: Agreement) -> str:
     quantity, inter, intra = result.ratings.quantity, result.inter, result.intra
-    size = f"{counted(result.readers, 'reader')}, {counted(result.cases, 'case')}"
+    size = _size(result)
     if classes := result.classes:
         if classes.exact is None:
             return f"agreement is undefined. {classes.reason}"
