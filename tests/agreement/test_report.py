@@ -39,6 +39,11 @@ def test_the_summary_grades_the_interval_and_warns_of_a_small_study():
     assert "fewer than 30 patients" in words(summary, "warning")
 
 
+def test_the_summary_gives_the_size_once():
+    summary = words(sections_of(table_of([panel(row) for row in reaches()]))["Summary"])
+    assert summary.count("3 readers and 40 cases") == 1
+
+
 def test_cases_with_one_reader_do_not_make_a_study_look_large():
     cases = [panel(row if at < 6 else row[:1]) for at, row in enumerate(reaches(200, 2))]
     summary = sections_of(table_of(cases))["Summary"]

@@ -9,7 +9,6 @@ from morphometry.agreement.report.study_plots import ellipses, errors_by_reader
 from morphometry.agreement.report.wording import (
     cell,
     count_cell,
-    counted,
     number,
     percent,
     percent_cell,
@@ -31,9 +30,8 @@ def landmark_sentence(findings: Findings) -> str:
     within = f" ({percent(share)} within 2{unit})" if (share := overall.within["2"]) else ""
     return (
         f"readers' points lay on average {number(overall.mean_radial_error)}{unit} from the "
-        f"consensus{within} and {number(overall.between_readers)}{unit} from each other; "
-        f"the least certain was {worst.label}, at {number(worst.mean_radial_error or 0)}{unit} "
-        f"({counted(len(overall.by_reader), 'reader')}, {counted(overall.cases, 'case')})."
+        f"consensus{within}, and {number(overall.between_readers)}{unit} from each other. "
+        f"The least certain was {worst.label} ({number(worst.mean_radial_error or 0)}{unit})."
     )
 
 

@@ -1,6 +1,7 @@
 """What a report says of one measurement."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from morphometry.agreement.report.wording import (
     counted,
     estimate_cell,
     icc_cell,
+    listed,
     number,
     p_cell,
     percent,
@@ -45,8 +47,20 @@ _METHODS = {"anova": ", by ANOVA", "reml": ", by REML, as not all were read equa
 
 
 def headline(result: Agreement) -> Text:
-    """One plain sentence."""
+    """One plain sentence, and another where there are repeats."""
     return Text(_verdict(result), lead=f"{result.label}:")
+
+
+def sizes_note(results: Iterable[Agreement]) -> Text:
+    """What the headlines rest on, said once for all that rest on the same."""
+    labels: dict[str, list[str]] = defaultdict(list)
+    for result in results:
+        labels[_size(result)].append(result.label)
+    sentences = (
+        f"For {listed(names)}, from {size}." if len(labels) > 1 else f"From {size}."
+        for size, names in labels.items()
+    )
+    return Text(" ".join(sentences), "note")
 
 
 def doubts(result: Agreement) -> Iterator[str]:
@@ -105,7 +119,7 @@ def measurement_blocks(
 
 def sheet_sections(results: list[Agreement], notes: list[str]) -> list[Section]:
     """The report on a spreadsheet that was made elsewhere."""
-    summary: list[Block] = [headline(result) for result in results]
+    summary: list[Block] = [*map(headline, results), sizes_note(results)]
     summary += [Text(f"{r.label}: {doubt}.", "warning") for r in results for doubt in doubts(r)]
     readers = dict.fromkeys(name for result in results for name in result.ratings.readers)
     summary += [Text(note, "note") for note in (f"Readers: {', '.join(readers)}.", *notes)]
@@ -129,8 +143,7 @@ def _size(result: Agreement) -> str:
 
 
 def _verdict(result: Agreement) -> str:
-    quantity, inter, intra = result.ratings.quantity, result.inter, result.intra
-    size = _size(result)
+    inter, intra = result.inter, result.intra
     if classes := result.classes:
         if classes.exact is None:
             return f"agreement is undefined. {classes.reason}"
@@ -138,18 +151,15 @@ def _verdict(result: Agreement) -> str:
         chance = "kappa is undefined"
         if kappa and kappa.value is not None:
             chance = f"Fleiss' kappa {with_interval(kappa.value, kappa.ci)}"
-        same = percent(classes.exact)
-        return f"two readers gave the same class {same} of the time ({chance}; {size})."
+        return f"two readers gave the same class {percent(classes.exact)} of the time ({chance})."
     again = ""
     if intra and intra.icc is not None:
-        again = f"a reader's agreement with themselves was {_word(intra)} ({_figure(intra)})"
+        again = f" Within a reader, agreement was {_word(intra)} ({_figure(intra)})."
     if inter.icc is None or inter.mdc95 is None:
-        opening = f"{again}, but " if again else ""
-        return f"{opening}agreement between readers is undefined. {inter.reason}"
+        return f"agreement between readers is undefined. {inter.reason}{again}"
     return (
-        f"agreement was {_word(inter)}, with two readers expected within "
-        f"{amount(inter.mdc95, quantity)} of each other on 95% of films ({_figure(inter)}; {size})"
-        f"{', and ' * bool(again)}{again}."
+        f"agreement was {_word(inter)} ({_figure(inter)}); expect two readers within "
+        f"{amount(inter.mdc95, result.ratings.quantity)} on 95% of films.{again}"
     )
 
 

@@ -13,7 +13,12 @@ from morphometry.agreement.report.models import assistance_blocks, model_blocks,
 from morphometry.agreement.report.pairs import Row, outliers_table, pair_blocks, pair_sentence
 from morphometry.agreement.report.pictures import short
 from morphometry.agreement.report.plots import pair_plots
-from morphometry.agreement.report.reliability import doubts, headline, measurement_blocks
+from morphometry.agreement.report.reliability import (
+    doubts,
+    headline,
+    measurement_blocks,
+    sizes_note,
+)
 from morphometry.agreement.report.study_plots import causes, forest, pace
 from morphometry.agreement.report.wording import (
     cell,
@@ -82,9 +87,12 @@ def _summary(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[Blo
 
 def _headlines(findings: Findings) -> Iterator[Text]:
     results = findings.measurements.values()
-    yield from (headline(result) for result in results if result.cases)
+    measured = [result for result in results if result.cases]
+    yield from map(headline, measured)
     if sentence := landmark_sentence(findings):
         yield Text(sentence, lead="Landmarks:")
+    if measured:
+        yield sizes_note(measured)
     if absent := [result.label for result in results if not result.cases]:
         yield Text(f"No reading has all that is needed for {listed(absent)}.", "note")
 
