@@ -18,9 +18,11 @@ from morphometry.agreement.study.sources import Side
 from tests.agreement.studies import MILLIMETRE, marks, panel, reaches, read, table_of
 
 
-def sections_of(table, **facts):
+def sections_of(table, comparisons=(), **facts):
     facts = Facts("Fiducial", "Triangle", **{"flow": Flow(len(table.cases))} | facts)
-    return {s.title: s for s in study_sections(table, analyse(table), facts)}
+    return {
+        s.title: s for s in study_sections(table, analyse(table, comparisons=comparisons), facts)
+    }
 
 
 def words(section, tone=None):
@@ -82,6 +84,24 @@ def test_the_methods_say_what_happened():
     assert "restricted maximum likelihood" not in methods
     assert "b was unblinded" in words(sections["Summary"], "warning")
     assert len(sections["GRRAS checklist"].blocks[0].rows) == 15
+
+
+def test_the_methods_of_one_readers_repeats_claim_nothing_between_readers():
+    sections = sections_of(
+        table_of([[read("a", a), read("a", b, round=2)] for a, b, _ in reaches()])
+    )
+    assert "rounds took the place of readers" in words(sections["Methods"])
+    assert not any(x in words(sections["Methods"]) for x in ("inter-rater", "Altman", "kappa"))
+    assert sections["GRRAS checklist"].blocks[0].rows[0][1].startswith("Intra-rater reliability")
+
+
+def test_the_methods_describe_one_reader_against_a_model():
+    cases = [[read("a", a, seconds=a), read("m", b, "model", seconds=9)] for a, b, _ in reaches()]
+    chosen = [(Side("a", "reach"), Side("m", "reach"))]
+    methods = words(sections_of(table_of(cases), chosen)["Methods"])
+    for said in ("intraclass", "Altman", "a against m (model)", "paired t test", "Cohen's"):
+        assert said in methods
+    assert not any(unused in methods for unused in ("interchangeable", "Fleiss"))
 
 
 def test_the_workbook_has_numbers_and_no_formulas():

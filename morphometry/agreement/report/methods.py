@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from morphometry.agreement.equivalence import MARGIN
 from morphometry.agreement.report.document import Section, Table, Text
 from morphometry.agreement.report.facts import Facts
+from morphometry.agreement.report.models import tests_of
 from morphometry.agreement.report.reliability import ICC_IN_FULL
 from morphometry.agreement.report.wording import counted, listed
 from morphometry.agreement.study.analysis import Statistics, StudyAgreement
@@ -14,15 +15,16 @@ _YOURS = "For the authors to write."
 
 
 def methods_section(stats: Statistics, facts: Facts) -> Section:
-    parts = (_material(stats, facts), _reading(stats, facts), _analysis(stats))
+    parts = (_material(stats, facts), _reading(stats, facts), _analysis(stats, facts))
     note = "Written from the study's records. Add the setting and the readers' experience."
     return Section("Methods", [*(Text(" ".join(part)) for part in parts), Text(note, "note")])
 
 
 def checklist_section(stats: Statistics, facts: Facts) -> Section:
     """The 15 items of Kottner and others (2011), J Clin Epidemiol 64:96."""
-    repeated = any(result.intra for result in stats.measurements.values())
-    kinds = "Inter-rater and intra-rater" if repeated else "Inter-rater"
+    kinds = ["inter-rater"] * (len(stats.readers) > 1)
+    kinds += ["intra-rater"] * any(result.intra for result in stats.measurements.values())
+    studied = f"{listed(kinds).capitalize()} reliability and agreement. " * bool(kinds)
     blind = (
         f"{counted(len(stats.readers), 'reader')}, {counted(stats.cases, 'case')} and "
         f"{counted(stats.readings, 'blind reading')}."
@@ -32,7 +34,7 @@ def checklist_section(stats: Statistics, facts: Facts) -> Section:
         f"{listed(described)}: see Cohort." if described else "no characteristics are recorded."
     )
     items = [
-        ("Title or abstract says what was studied", f"{kinds} reliability and agreement. {_YOURS}"),
+        ("Title or abstract says what was studied", studied + _YOURS),
         ("The measuring method is described", f"The protocol {facts.protocol}: see Methods."),
         ("The population of subjects", _YOURS),
         ("The population of raters", _YOURS),
@@ -143,33 +145,50 @@ def _blinding(stats: Statistics, facts: Facts) -> Iterator[str]:
         yield f"{name} was unblinded to the results, and then made {counted(after, 'reading')}."
 
 
-def _analysis(stats: Statistics) -> Iterator[str]:
+def _analysis(stats: Statistics, facts: Facts) -> Iterator[str]:
     results: list[StudyAgreement] = list(stats.measurements.values())
     results += stats.assisted.measurements.values() if stats.assisted else []
-    estimates = [e for r in results for e in (r.inter, r.intra) if e and e.icc is not None]
+    scored = (each for score in stats.models.values() for each in score.measurements.values())
+    pairs = [*stats.comparisons, *(each.consensus for each in scored)]
+    fits = [*(e for r in results for e in (r.inter, r.intra)), *(pair.icc for pair in pairs)]
+    estimates = [e for e in fits if e and e.icc is not None]
     if estimates:
         names = {"anova": "analysis of variance", "reml": "restricted maximum likelihood"}
         used = [name for key, name in names.items() if any(e.method == key for e in estimates)]
         fitted = " where data were complete, and otherwise by ".join(used)
         yield f"Reliability is the intraclass correlation (ICC; {ICC_IN_FULL}), by {fitted}."
-        if any(result.intra for result in results):
+        repeated = [r for r in results if r.intra and r.intra.icc is not None]
+        if any(result.variances for result in repeated):
             yield (
                 "Repeated readings gave variance components for case, reader, their interaction "
                 "and error, and from them inter-rater and intra-rater ICCs."
             )
+        elif repeated:
+            yield "For the intra-rater ICC, a reader's rounds took the place of readers."
         yield (
             "Its F-based 95% confidence interval, which applies to these readers, was graded after "
             "Koo and Li (below 0.5 poor, to 0.75 moderate, to 0.9 good, then excellent); a "
             "generalised pivotal interval is given for readers in general. The standard error of "
             "measurement (SEM) comes from the variance components, and the minimal detectable "
-            "change is 1.96 × √2 × SEM. Agreement is given as the bias and 95% limits of Bland "
-            "and Altman."
+            "change is 1.96 × √2 × SEM."
         )
-    if any(r.cases and (r.classes or r.thresholds) for r in results):
+    if stats.comparisons:
+        chosen = listed(f"{pair.x} against {pair.y}" for pair in stats.comparisons)
+        yield f"The analysis also set {chosen}."
+    every_pair = [*pairs, *(pair for result in results for pair in result.pairs)]
+    if any(pair.bias is not None for pair in every_pair):
+        yield "Agreement is given as the bias and 95% limits of Bland and Altman."
+    if any(pair.cases and (pair.classes or pair.thresholds) for pair in every_pair):
+        panel = ", and a panel's with Fleiss' kappa and Krippendorff's alpha"
+        panel *= any(r.pairs and (r.classes or r.thresholds) for r in results)
         yield (
-            "Classes were compared with Cohen's kappa (weighted on the declared scale), Fleiss' "
-            "kappa and Krippendorff's alpha; proportions have Wilson intervals."
+            "Two sources' classes were compared with Cohen's kappa (plain, and weighted on the "
+            f"declared scale){panel}; proportions have Wilson intervals."
         )
+    if any(pair.seconds for pair in pairs):
+        yield "Times per case were compared with a paired t test."
+    if stats.subgroup_variable:
+        yield f"Subgroups by {stats.subgroup_variable} are exploratory."
     if stats.all_points.points:
         yield (
             "A landmark's error is its distance from the consensus: the midpoint of two readers, "
@@ -178,10 +197,18 @@ def _analysis(stats: Statistics) -> Iterator[str]:
     if stats.cohort.patients < stats.cohort.films:
         yield "Intervals were widened by the design effect of having several films of one patient."
     if any(score.cases for score in stats.models.values()):
+        ruled = ", as adjudicated" * bool(facts.adjudicated)
         yield (
-            "Models were scored against blind readings, leaving out patients that they are known "
-            "to have learned from. A model counted as interchangeable with a reader if its root "
+            f"Models were scored against the consensus of blind readings{ruled}, leaving out "
+            "patients that they are known to have learned from."
+        )
+    if any(test.result.verdict for score in stats.models.values() for test in tests_of(score)):
+        yield (
+            "A model counted as interchangeable with a reader if its root "
             f"mean square difference from readers was shown to be at most {MARGIN:g} times that "
             "between readers (individual equivalence, after Obuchowski)."
         )
-    yield "No outlier was removed, and no p value was adjusted for multiple comparisons."
+    yield (
+        "Outliers were kept, except in a labelled sensitivity analysis. No p value was adjusted "
+        "for multiple comparisons."
+    )

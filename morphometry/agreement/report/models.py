@@ -34,7 +34,7 @@ _VERDICTS = {
 }
 
 
-class _Test(NamedTuple):
+class EquivalenceTest(NamedTuple):
     quantity: Quantity
     result: Equivalence
 
@@ -55,7 +55,7 @@ def model_sentence(score: ModelScore) -> str:
         error = f"{number(points.mean_radial_error)} {points.unit}"
         parts.append(f"Its points lay on average {error} from the consensus.")
     for verdict, words in _VERDICTS.items():
-        if names := [t.quantity.label for t in _tests(score) if t.result.verdict == verdict]:
+        if names := [t.quantity.label for t in tests_of(score) if t.result.verdict == verdict]:
             parts.append(f"{words} {listed(names)}.")
     return " ".join(parts)
 
@@ -67,7 +67,7 @@ def model_blocks(score: ModelScore, facts: ModelFacts) -> Iterator[Block]:
         yield Text(f"Left out, because the model learned from their patients: {left_out}.", "note")
     if facts.internal:
         yield Text(facts.internal, lead="Its internal result, for comparison:")
-    if tests := _tests(score):
+    if tests := tests_of(score):
         yield _equivalence_table(tests)
     if left_out_rows := _left_out(tests):
         header = ["Measurement", "Reader left out", "Cases", "Reader's error", "Model's error"]
@@ -143,18 +143,18 @@ def assistance_blocks(assistance: Assistance) -> Iterator[Block]:
         yield Table("Randomised cases", [*header, "Assisted minus blind (95% CI)", "p"], rows)
 
 
-def _tests(score: ModelScore) -> list[_Test]:
+def tests_of(score: ModelScore) -> list[EquivalenceTest]:
     tests = [
-        _Test(each.consensus.ratings.quantity, each.equivalence)
+        EquivalenceTest(each.consensus.ratings.quantity, each.equivalence)
         for each in score.measurements.values()
         if each.equivalence
     ]
     if (points := score.all_points) and points.equivalence:
-        tests.append(_Test(Quantity("Landmarks", points.unit), points.equivalence))
+        tests.append(EquivalenceTest(Quantity("Landmarks", points.unit), points.equivalence))
     return tests
 
 
-def _equivalence_table(tests: list[_Test]) -> Table:
+def _equivalence_table(tests: list[EquivalenceTest]) -> Table:
     rows: list[Row] = []
     for test in tests:
         each = test.result
@@ -170,7 +170,7 @@ def _equivalence_table(tests: list[_Test]) -> Table:
     return Table("Individual equivalence", [*header, "Index (95% CI)", "Verdict"], rows, note)
 
 
-def _left_out(tests: list[_Test]) -> list[Row]:
+def _left_out(tests: list[EquivalenceTest]) -> list[Row]:
     return [
         [
             *(test.label, own.reader, count_cell(own.cases)),
