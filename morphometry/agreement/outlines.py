@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import distance_transform_edt
-from skimage.measure import approximate_polygon, find_contours
 
 from morphometry.agreement.curves import distance_to_path, resample
 from morphometry.agreement.median import Floats
@@ -63,6 +61,9 @@ def majority_outline(outlines: Sequence[Floats]) -> Floats:
     vote split halfway instead of shrinking the shape. Outlines with no majority region at all give
     the most central one.
     """
+    # A third of the statistics' import time, which a study without outlines should not pay.
+    from skimage.measure import approximate_polygon, find_contours
+
     grid = _Grid.around(outlines, _VOTE_CELLS)
     inside = np.stack([grid.fill(outline) for outline in outlines])
     depth = np.stack([np.where(m, _depth(m), -_depth(~m)) for m in inside])
@@ -84,6 +85,8 @@ def majority_outline(outlines: Sequence[Floats]) -> Floats:
 
 
 def _depth(mask: NDArray[np.bool_]) -> Floats:
+    from scipy.ndimage import distance_transform_edt
+
     return np.asarray(distance_transform_edt(mask), dtype=np.float64) - 0.5
 
 

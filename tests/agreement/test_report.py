@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import openpyxl
@@ -124,6 +126,12 @@ def test_a_plots_spots_lie_on_its_points_and_names_stay_text():
     for spot in picture.spots:
         assert any(spot[:2] == pytest.approx(point, abs=0.1) for point in drawn)
     assert picture.png.startswith(b"\x89PNG")
+
+
+def test_a_report_without_outlines_does_not_load_their_libraries():
+    script = "import sys, morphometry.agreement.report.study; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"skimage", "scipy.signal", "scipy.stats", "pandas"} & {*loaded}
 
 
 OBSERVATIONS = st.builds(
