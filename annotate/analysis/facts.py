@@ -50,17 +50,19 @@ def facts_of(loader: Loader) -> Facts:
         skipped=Assignment.objects.filter(
             round__study=study, round__purpose=Round.Purpose.READING, state=Assignment.State.SKIPPED
         ).count(),
-        models={v.name: _model(v, loader.unscored[v.pk]) for v in loader.models},
+        models={v.name: _model(loader, v) for v in loader.models},
         film=partial(_film, loader),
     )
 
 
-def _model(version: ModelVersion, unscored: int) -> ModelFacts:
+def _model(loader: Loader, version: ModelVersion) -> ModelFacts:
+    unscored, lacking = loader.unscored[version.pk], loader.lacking[version.pk]
     if version.kind == ModelVersion.Kind.OUTSIDE:
         return ModelFacts(
             "An outside model, of which only the results were imported: whoever supplied them must "
             "confirm that it did not learn from these patients.",
             unscored,
+            lacking=lacking,
         )
     card = version.card
     films = f", trained on {counted(card['films'], 'film')}" if "films" in card else ""
@@ -69,7 +71,7 @@ def _model(version: ModelVersion, unscored: int) -> ModelFacts:
         f"{score['mean']:.2f} {score['unit']} from the consensus."
         for role, score in card.get("scores", {}).items()
     )
-    return ModelFacts(f"A {version.kind} model{films}.", unscored, internal)
+    return ModelFacts(f"A {version.kind} model{films}.", unscored, internal, lacking)
 
 
 def _film(loader: Loader, name: str) -> Film | None:

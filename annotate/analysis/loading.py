@@ -75,6 +75,7 @@ class Loader:
         self.days_between: list[float] = []
         self.read_unblinded: Counter[int] = Counter()
         self.unscored: Counter[int] = Counter()
+        self.lacking: Counter[int] = Counter()
         self.adjudicated = 0
 
     def table(self, progress: Progress = silent) -> StudyTable:
@@ -97,7 +98,8 @@ class Loader:
                 observations = [self._observe(row, withheld[case.pk]) for row in rows]
                 if any(observation.role in MODES for observation in observations):
                     self._note(case, rows, observations)
-                    observations += self._scorable(case, predictions[case.pk])
+                    if any(observation.role == "blind" for observation in observations):
+                        observations += self._scorable(case, predictions[case.pk])
                     observed = ObservedCase(case.spacing_mm, observations)
                     yield StudyCase(self._name(case), case.patient_key, observed, case.metadata)
 
@@ -143,6 +145,8 @@ class Loader:
                 self.unscored[pk] += 1
             elif pk in predictions:
                 yield predictions[pk]
+            else:
+                self.lacking[pk] += 1
 
     def _withheld(
         self, readings: Mapping[int, list[_Row]]

@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import openpyxl
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from morphometry.agreement.report.document import Plots, Text
-from morphometry.agreement.report.facts import Facts, Flow, RoundFacts
+from morphometry.agreement.report.facts import Facts, Flow, ModelFacts, RoundFacts
 from morphometry.agreement.report.pictures import render
 from morphometry.agreement.report.study import study_sections
 from morphometry.agreement.report.workbook import workbook
@@ -104,6 +105,23 @@ def test_the_methods_describe_one_reader_against_a_model():
     for said in ("intraclass", "Altman", "a against m (model)", "paired t test", "Cohen's"):
         assert said in methods
     assert not any(unused in methods for unused in ("interchangeable", "Fleiss"))
+
+
+def test_the_summary_says_which_films_a_model_failed_on():
+    cases = [
+        [*panel(row[:2]), replace(read("m", row[2], "model"), **{"marks": {}} if at < 4 else {})]
+        for at, row in enumerate(reaches())
+    ]
+    summary = sections_of(table_of(cases), models={"m": ModelFacts("", lacking=7)})["Summary"]
+    assert "Reach in 4 cases" in words(summary, "warning")
+    assert "no result for 7 cases" in words(summary, "warning")
+
+
+def test_the_summary_warns_of_a_small_or_flattering_comparison():
+    chosen = [(Side("a", "reach"), Side("consensus", "reach"))]
+    summary = sections_of(table_of([panel(row) for row in reaches(12)]), chosen)["Summary"]
+    assert "Comparison 1: One side is partly" in words(summary, "warning")
+    assert "Comparison 1: With fewer than 30" in words(summary, "warning")
 
 
 def test_the_workbook_has_numbers_and_no_formulas():

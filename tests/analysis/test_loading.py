@@ -59,6 +59,9 @@ def test_a_model_is_not_scored_on_patients_that_it_learned_from(study, readers):
     assert scored == [str(case) for case in (tested, *unseen)]
     assert facts.models[version.name].unscored == 3
 
+    version.suggestions.filter(case=unseen[0]).delete()
+    assert statistics(study)[1].models[version.name].lacking == 1
+
 
 def test_a_blind_arm_is_measured_from_the_suggestion_that_was_withheld(study, reader):
     version, later = current_model(study), add_version(study, "quick")

@@ -24,6 +24,8 @@ class ModelFacts(NamedTuple):
     """The cases left out because the model learned from their patients."""
     internal: str = ""
     """How it scored in the study that trained it, as a sentence."""
+    lacking: int = 0
+    """The cases that were read blind and are new to the model, but have no result from it."""
 
 
 @dataclass(frozen=True)
@@ -59,3 +61,6 @@ class Facts:
     skipped: int = 0
     models: Mapping[str, ModelFacts] = field(default_factory=dict)
     film: Callable[[str], Film | None] = lambda case: None
+
+    def model(self, name: str) -> ModelFacts:
+        return self.models.get(name, ModelFacts(""))

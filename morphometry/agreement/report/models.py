@@ -54,10 +54,31 @@ def model_sentence(score: ModelScore) -> str:
     if (points := score.all_points) and points.mean_radial_error is not None:
         error = f"{number(points.mean_radial_error)} {points.unit}"
         parts.append(f"Its points lay on average {error} from the consensus.")
+    if score.unmatched:
+        parts.append(
+            f"Readers did not measure {listed(score.unmatched)}: add a comparison to set the model "
+            "against what they did measure."
+        )
     for verdict, words in _VERDICTS.items():
         if names := [t.quantity.label for t in tests_of(score) if t.result.verdict == verdict]:
             parts.append(f"{words} {listed(names)}.")
     return " ".join(parts)
+
+
+def model_doubts(score: ModelScore, facts: ModelFacts) -> Iterator[str]:
+    """What the model's figures leave out. A model that fails on the hard films looks better."""
+    if facts.lacking:
+        yield (
+            f"It has no result for {counted(facts.lacking, 'case')} read blind. If it is still "
+            "making suggestions, make the report again when it has finished."
+        )
+    failures = [
+        f"{each.consensus.ratings.quantity.label} in {counted(each.failures, 'case')}"
+        for each in score.measurements.values()
+        if each.failures
+    ]
+    if failures:
+        yield f"It gave no value, unlike readers, for {listed(failures)}. Its figures omit those."
 
 
 def model_blocks(score: ModelScore, facts: ModelFacts) -> Iterator[Block]:

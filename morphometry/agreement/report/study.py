@@ -4,16 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from morphometry.agreement.intervals import independent_count
 from morphometry.agreement.report.cohort import cohort_section, subgroup_table
 from morphometry.agreement.report.document import Block, Plots, Section, Table, Text
-from morphometry.agreement.report.facts import Facts, ModelFacts
+from morphometry.agreement.report.facts import Facts
 from morphometry.agreement.report.marks import landmark_blocks, landmark_sentence
 from morphometry.agreement.report.methods import checklist_section, methods_section, scale_sentence
-from morphometry.agreement.report.models import assistance_blocks, model_blocks, model_sentence
+from morphometry.agreement.report.models import (
+    assistance_blocks,
+    model_blocks,
+    model_doubts,
+    model_sentence,
+)
 from morphometry.agreement.report.pairs import Row, outliers_table, pair_blocks, pair_sentence
 from morphometry.agreement.report.pictures import short
 from morphometry.agreement.report.plots import pair_plots
 from morphometry.agreement.report.reliability import (
+    ENOUGH_CASES,
     doubts,
     headline,
     measurement_blocks,
@@ -56,7 +63,7 @@ def study_sections(table: StudyTable, stats: Statistics, facts: Facts) -> list[S
         title = f"Comparison {number}: {pair.ratings.quantity.label}".removesuffix(": ")
         sections.append(Section(title, list(_comparison(pair, variable))))
     for name, score in stats.models.items():
-        blocks = model_blocks(score, facts.models.get(name, ModelFacts("")))
+        blocks = model_blocks(score, facts.model(name))
         sections.append(Section(model_label(name), list(blocks)))
     if stats.assisted and stats.assistance:
         sections += _assisted(stats.assisted, stats.assistance, facts, variable)
@@ -112,6 +119,11 @@ def _warnings(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[st
     for doubt, names in labels.items():
         which = "every measurement" if len(names) == measured > 2 else listed(names)
         yield f"For {which}, {doubt}."
+    for number, pair in enumerate(stats.comparisons, start=1):
+        yield from (f"Comparison {number}: {doubt}" for doubt in _pair_doubts(pair))
+    for name, score in stats.models.items():
+        missed = model_doubts(score, facts.model(name))
+        yield from (f"{model_label(name)}: {doubt}" for doubt in missed)
     if stats.readings and stats.cases < facts.planned_cases:
         yield f"Only {stats.cases:,} of the {facts.planned_cases:,} planned cases were read blind."
     for name, after in facts.unblinded.items():
@@ -181,13 +193,17 @@ def _in_the_study(result: StudyAgreement, variable: str) -> Iterator[Block]:
         yield subgroup_table(variable, result.subgroups, quantity)
 
 
+def _pair_doubts(pair: ChosenComparison) -> Iterator[str]:
+    if pair.overlapping:
+        yield "One side is partly made of the other, which flatters their agreement."
+    if 0 < independent_count(pair.cases, pair.ratings.patients) < ENOUGH_CASES:
+        yield f"With fewer than {ENOUGH_CASES} patients, this is only a first look."
+
+
 def _comparison(pair: ChosenComparison, variable: str) -> Iterator[Block]:
     quantity = pair.ratings.quantity
     yield Text(pair_sentence(pair))
-    if pair.overlapping:
-        yield Text(
-            "One side is partly made of the other, which flatters their agreement.", "warning"
-        )
+    yield from (Text(doubt, "warning") for doubt in _pair_doubts(pair))
     yield Plots(pair_plots(pair))
     yield from pair_blocks(pair)
     if pair.outliers and pair.outliers.worst:

@@ -1,6 +1,6 @@
 """A model as one more reader. The table holds its marks only for patients that it never saw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class ModelMeasurement:
     readers_alone: Reliability | None = None
     with_model: Reliability | None = None
     """The ICC of the same cases, with the model as one more reader."""
+    failures: int = 0
+    """Scored cases in which the readers' consensus has a value, and the model has none."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class ModelScore:
     measurements: dict[str, ModelMeasurement]
     landmarks: dict[str, ModelLandmark]
     all_points: ModelLandmark | None
+    unmatched: list[str] = field(default_factory=list)
+    """The labels of what the model measures, and readers did not on the same cases."""
 
 
 def score_model(table: StudyTable, sources: dict[str, Source], index: int) -> ModelScore:
@@ -46,15 +50,23 @@ def score_model(table: StudyTable, sources: dict[str, Source], index: int) -> Mo
     if not rows.any():
         return ModelScore(0, {}, {}, None)
     label = model_label(table.models[index])
-    measurements = {}
+    measurements, unmatched = {}, []
     for key, entry in table.protocol.measurements_by_key.items():
         compared = compare_sides(table, sources, Side(CONSENSUS, key), Side(label, key))
-        if compared.cases and entry.classes:
-            measurements[key] = ModelMeasurement(compared)
-        elif compared.cases:
-            values = table.values(key, calibrated=compared.unit == entry.unit)
-            measurements[key] = _beside_readers(table, compared, values, rows)
-    return ModelScore(int(rows.sum()), measurements, *_landmarks(table, index, rows))
+        undefined = np.isnan(table.columns["value", key])
+        if not compared.cases:
+            unmatched += [entry.label] * bool((rows & ~undefined).any())
+            continue
+        values = table.values(key, calibrated=compared.unit == entry.unit)
+        result = (
+            ModelMeasurement(compared)
+            if entry.classes
+            else _beside_readers(table, compared, values, rows)
+        )
+        measured = table.case[(table.role == REFERENCE) & ~undefined]
+        failed = np.isin(table.case[rows & undefined], measured)
+        measurements[key] = replace(result, failures=int(failed.sum()))
+    return ModelScore(int(rows.sum()), measurements, *_landmarks(table, index, rows), unmatched)
 
 
 def _first_blind(table: StudyTable, column: Floats) -> Floats:
