@@ -51,6 +51,8 @@ def build_report(study: Study, options: Options, progress: Progress = silent) ->
     numbers = plain(statistics)
     assert isinstance(numbers, dict)
     numbers |= {"flow": facts.flow, "unblinded": facts.unblinded, "simulated": facts.simulated}
+    for name, model in facts.models.items():
+        numbers["models"][name]["internal"] = [result._asdict() for result in model.internal]
     choices = Choices(
         sources=[(label, source.role) for label, source in sources_of(table).items()],
         variables=variables_of(table),

@@ -13,7 +13,7 @@ from annotate.cases.models import Case
 from annotate.learning.models import ModelVersion, Trial
 from annotate.reading.models import Reading
 from annotate.rounds.models import Assignment, Round
-from morphometry.agreement.report.facts import Facts, Flow, ModelFacts, RoundFacts
+from morphometry.agreement.report.facts import Facts, Flow, MeanErrors, ModelFacts, RoundFacts
 from morphometry.agreement.report.study_plots import Film
 from morphometry.agreement.report.wording import counted
 
@@ -66,11 +66,18 @@ def _model(loader: Loader, version: ModelVersion) -> ModelFacts:
         )
     card = version.card
     films = f", trained on {counted(card['films'], 'film')}" if "films" in card else ""
-    internal = " ".join(
-        f"On {Trial.Role(role).label} ({counted(score['cases'], 'case')}) its points lay "
-        f"{score['mean']:.2f} {score['unit']} from the consensus."
-        for role, score in card.get("scores", {}).items()
-    )
+    # Training measures circles and lines in ways of its own, which must not stand beside ours.
+    alike = {e.key for e in loader.study.protocol.inputs if e.kind in ("point", "outline")}
+    internal = [
+        MeanErrors(
+            str(role.label),
+            score["cases"],
+            score["unit"],
+            {key: error for key, error in score["by_input"].items() if key in alike},
+        )
+        for role in Trial.Role
+        if (score := card.get("scores", {}).get(role))
+    ]
     return ModelFacts(f"A {version.kind} model{films}.", unscored, internal, lacking)
 
 

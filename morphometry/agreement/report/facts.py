@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import NamedTuple
 
 from morphometry.agreement.report.study_plots import Film
@@ -18,12 +19,26 @@ class RoundFacts(NamedTuple):
     randomised: bool = False
 
 
+class MeanErrors(NamedTuple):
+    """How a model scored on one set of held-out cases."""
+
+    held_out: str
+    cases: int
+    unit: str
+    errors: Mapping[str, float]
+    """By input."""
+
+    def mean(self, keys: Sequence[str]) -> float | None:
+        """None unless it has all these inputs, so that two means are always of the same."""
+        return fmean(self.errors[key] for key in keys) if self.errors.keys() >= {*keys} else None
+
+
 class ModelFacts(NamedTuple):
     description: str
     unscored: int = 0
     """The cases left out because the model learned from their patients."""
-    internal: str = ""
-    """How it scored in the study that trained it, as a sentence."""
+    internal: Sequence[MeanErrors] = ()
+    """Its results when it was trained, the most independent last."""
     lacking: int = 0
     """The cases that were read blind and are new to the model, but have no result from it."""
 

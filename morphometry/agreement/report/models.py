@@ -6,7 +6,7 @@ from typing import NamedTuple
 from morphometry.agreement.equivalence import MARGIN, Equivalence
 from morphometry.agreement.ratings import Quantity
 from morphometry.agreement.report.document import Block, Plots, Table, Text
-from morphometry.agreement.report.facts import ModelFacts
+from morphometry.agreement.report.facts import MeanErrors, ModelFacts
 from morphometry.agreement.report.marks import distance_cells, distance_header, overlap_table
 from morphometry.agreement.report.pairs import Row, outliers_table, pair_blocks, pair_sentence
 from morphometry.agreement.report.plots import pair_plots
@@ -47,11 +47,19 @@ class EquivalenceTest(NamedTuple):
         return self.quantity.decimals + 1
 
 
-def model_sentence(score: ModelScore) -> str:
+def model_sentence(score: ModelScore, facts: ModelFacts) -> str:
     if not score.cases:
         return "It is not scored: no case that is new to it has both its marks and a blind reading."
     parts = [f"It was scored on {counted(score.cases, 'case')}."]
-    if (points := score.all_points) and points.mean_radial_error is not None:
+    if keys := _scored_twice(score, facts):
+        here, there = (
+            f"{number(r.mean(keys) or 0)} {r.unit}" for r in (_here(score), facts.internal[-1])
+        )
+        parts.append(
+            f"Its mean error was {here} here, and {there} when it was trained "
+            f"({facts.internal[-1].held_out})."
+        )
+    elif (points := score.all_points) and points.mean_radial_error is not None:
         error = f"{number(points.mean_radial_error)} {points.unit}"
         parts.append(f"Its points lay on average {error} from the consensus.")
     if score.unmatched:
@@ -82,12 +90,12 @@ def model_doubts(score: ModelScore, facts: ModelFacts) -> Iterator[str]:
 
 
 def model_blocks(score: ModelScore, facts: ModelFacts) -> Iterator[Block]:
-    yield Text(f"{facts.description} {model_sentence(score)}")
+    yield Text(f"{facts.description} {model_sentence(score, facts)}")
     if facts.unscored:
         left_out = counted(facts.unscored, "case")
         yield Text(f"Left out, because the model learned from their patients: {left_out}.", "note")
-    if facts.internal:
-        yield Text(facts.internal, lead="Its internal result, for comparison:")
+    if keys := _scored_twice(score, facts):
+        yield _internal_table(score, facts, keys)
     if tests := tests_of(score):
         yield _equivalence_table(tests)
     if left_out_rows := _left_out(tests):
@@ -173,6 +181,36 @@ def tests_of(score: ModelScore) -> list[EquivalenceTest]:
     if (points := score.all_points) and points.equivalence:
         tests.append(EquivalenceTest(Quantity("Landmarks", points.unit), points.equivalence))
     return tests
+
+
+def _here(score: ModelScore) -> MeanErrors:
+    marks = score.landmarks
+    errors = {key: each.mean_radial_error or 0.0 for key, each in marks.items()}
+    return MeanErrors("", score.cases, next(iter(marks.values())).unit, errors)
+
+
+def _scored_twice(score: ModelScore, facts: ModelFacts) -> list[str]:
+    """The inputs that have an error both here and from the model's training."""
+    return [key for key in score.landmarks if facts.internal and key in facts.internal[-1].errors]
+
+
+def _internal_table(score: ModelScore, facts: ModelFacts, keys: list[str]) -> Table:
+    columns = {f"Internal, {r.held_out}": r for r in facts.internal} | {"Here": _here(score)}
+    results = columns.values()
+    rows: list[Row] = [
+        ["Cases", *(count_cell(r.cases) for r in results)],
+        *(
+            [score.landmarks[key].label, *(cell(r.errors.get(key)) for r in results)]
+            for key in keys
+        ),
+        ["Mean of these", *(cell(r.mean(keys)) for r in results)],
+    ]
+    header = ["Mean error", *(f"{name} ({r.unit})" for name, r in columns.items())]
+    note = (
+        "Distance from the consensus. Internal results are from the study that trained the model, "
+        "against its readers; for a pinned model, the last column is the external result."
+    )
+    return Table("Internal result and result here", header, rows, note, sheet="Validation")
 
 
 def _equivalence_table(tests: list[EquivalenceTest]) -> Table:

@@ -78,7 +78,7 @@ def _summary(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[Blo
     for number, pair in enumerate(stats.comparisons, start=1):
         yield Text(pair_sentence(pair), lead=f"Comparison {number}:")
     for name, score in stats.models.items():
-        yield Text(model_sentence(score), lead=f"{model_label(name)}:")
+        yield Text(model_sentence(score, facts.model(name)), lead=f"{model_label(name)}:")
     yield from (Text(warning, "warning") for warning in _warnings(table, stats, facts))
     if table.scaled.any():
         yield Text(scale_sentence(facts), "note")
