@@ -129,11 +129,17 @@ class Loader:
             suggestions = Suggestion.objects.published().filter(
                 model_version=version, case__in=case_ids
             )
-            for case_id, marks, values, seconds in suggestions.values_list(
-                "case", "marks", "values", "seconds"
+            for case_id, marks, values, seconds, flags in suggestions.values_list(
+                "case", "marks", "values", "seconds", "flags"
             ):
+                flagged = None if version.kind == ModelVersion.Kind.OUTSIDE else bool(flags)
                 found[case_id][version.pk] = Observation(
-                    version.name, "model", marks, given=given_values(values), seconds=seconds
+                    version.name,
+                    "model",
+                    marks,
+                    given=given_values(values),
+                    seconds=seconds,
+                    flagged=flagged,
                 )
         return found
 

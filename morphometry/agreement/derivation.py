@@ -45,6 +45,8 @@ class Observation:
     suggestion: Marks | None = None
     """What an assisted reader was shown, or what a randomised blind reader would have been."""
     randomised: bool = False
+    flagged: bool | None = None
+    """Whether a model asked for a careful look; None where it had no way to."""
 
 
 @dataclass(frozen=True, slots=True)

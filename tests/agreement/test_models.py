@@ -52,3 +52,16 @@ def test_anchoring_is_not_guessed_from_other_cases():
     difference = assisted_study(randomised=False).anchoring.difference
     assert difference.value is None
     assert "randomised" in difference.reason
+
+
+def test_a_flag_is_scored_against_real_errors():
+    # The tolerance is 1 mm: three real errors, of which one is flagged, and one false alarm.
+    errors, flags = [5, -5, 2, 1, 0, 0, 0], [True, False, False, True, False, False, False]
+    cases = [
+        [read("a", 50), read("m", 50 + error, "model", flagged=flag), read("n", 50, "model")]
+        for error, flag in zip(errors, flags, strict=True)
+    ]
+    models = analyse(table_of(cases)).models
+    flag = models["m"].measurements["reach"].flag
+    assert (flag.sensitivity.value, flag.specificity.value) == (1 / 3, 3 / 4)
+    assert models["n"].measurements["reach"].flag is None

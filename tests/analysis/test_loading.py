@@ -1,6 +1,7 @@
 import json
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from django.utils import timezone
 
@@ -50,7 +51,7 @@ def test_a_model_is_not_scored_on_patients_that_it_learned_from(study, readers):
     study.cases.filter(pk=same_patient.pk).update(patient_key=trained.patient_key)
     version = current_model(study, trained_on=[trained])
     for case in (trained, same_patient, promoted_on, *unseen):
-        Suggestion.objects.create(model_version=version, case=case, marks=marks(50))
+        Suggestion.objects.create(model_version=version, case=case, marks=marks(50), flags=["!"])
     for case, role in ((promoted_on, "validation"), (tested, "test")):
         version.trials.create(case=case, role=role, marks=marks(50), reference={}, error=0)
 
@@ -58,6 +59,7 @@ def test_a_model_is_not_scored_on_patients_that_it_learned_from(study, readers):
     scored = result.models[version.name].measurements["reach"].consensus.ratings.cases
     assert scored == [str(case) for case in (tested, *unseen)]
     assert facts.models[version.name].unscored == 3
+    assert np.nansum(Loader(study).table().flagged) == len(unseen)
 
     version.suggestions.filter(case=unseen[0]).delete()
     assert statistics(study)[1].models[version.name].lacking == 1

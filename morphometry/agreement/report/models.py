@@ -21,6 +21,7 @@ from morphometry.agreement.report.wording import (
     p_cell,
     percent,
     percent_cell,
+    share_cell,
     span,
     titled,
 )
@@ -114,6 +115,13 @@ def model_blocks(score: ModelScore, facts: ModelFacts) -> Iterator[Block]:
     if panels:
         header = ["Measurement", "ICC of the readers", "ICC with the model"]
         yield Table("The model as one more reader", header, panels)
+    if flags := _flag_rows(score):
+        header = ["Real error", "Sensitivity (95% CI)", "Specificity (95% CI)"]
+        note = (
+            "The model flags a film without seeing any reading. A real error is a difference from "
+            "the consensus beyond the protocol's widest tolerance."
+        )
+        yield Table("Does the model's flag find its errors?", header, flags, note, sheet="Flags")
     if marks := [*score.landmarks.values(), *filter(None, [score.all_points])]:
         unit = marks[0].unit
         rows: list[Row] = [[each.label, *distance_cells(each)] for each in marks]
@@ -227,6 +235,16 @@ def _equivalence_table(tests: list[EquivalenceTest]) -> Table:
         f"its RMS difference is at most {MARGIN:g} times theirs."
     )
     return Table("Individual equivalence", [*header, "Index (95% CI)", "Verdict"], rows, note)
+
+
+def _flag_rows(score: ModelScore) -> list[Row]:
+    rows: list[Row] = []
+    for each in score.measurements.values():
+        if flag := each.flag:
+            quantity = each.consensus.ratings.quantity
+            name = f"{quantity.label}, over {flag.tolerance:g}{quantity.suffix}"
+            rows.append([name, share_cell(flag.sensitivity), share_cell(flag.specificity)])
+    return rows
 
 
 def _left_out(tests: list[EquivalenceTest]) -> list[Row]:

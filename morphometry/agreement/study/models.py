@@ -1,5 +1,6 @@
 """A model as one more reader. The table holds its marks only for patients that it never saw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from morphometry.agreement.comparison import Comparison
 from morphometry.agreement.equivalence import Equivalence, equivalence, pooled, terms_of
 from morphometry.agreement.icc import Reliability, icc_of
-from morphometry.agreement.intervals import Booleans, among
+from morphometry.agreement.intervals import Booleans, Share, among, share_of
 from morphometry.agreement.median import Floats
 from morphometry.agreement.ratings import arrange
 from morphometry.agreement.scatter import Distances, radial_error
@@ -15,6 +16,16 @@ from morphometry.agreement.study.comparisons import compare_sides
 from morphometry.agreement.study.landmarks import MeanOverlap, mean_overlap
 from morphometry.agreement.study.sources import CONSENSUS, Side, Source, model_label
 from morphometry.agreement.study.table import REFERENCE, StudyTable, commonest_first
+
+
+@dataclass(frozen=True)
+class FlagScore:
+    """Whether the model's own flag, which it raises without any reading, finds its real errors."""
+
+    tolerance: float
+    """A real error is a difference from the consensus beyond this."""
+    sensitivity: Share
+    specificity: Share
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,7 @@ class ModelMeasurement:
     """The ICC of the same cases, with the model as one more reader."""
     failures: int = 0
     """Scored cases in which the readers' consensus has a value, and the model has none."""
+    flag: FlagScore | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +99,24 @@ def _beside_readers(
         equivalence(terms_of(readers, model), table.readers, table.patients),
         icc_of(panel, patients),
         icc_of(np.hstack([panel, model[both]]), patients),
+        flag=_score_flag(table, compared.ratings.quantity.tolerances, values, rows),
+    )
+
+
+def _score_flag(
+    table: StudyTable, tolerances: Sequence[float], values: Floats, rows: Booleans
+) -> FlagScore | None:
+    errors = np.abs(table.by_case(values, rows) - table.by_case(values, table.role == REFERENCE))
+    flags = table.by_case(table.flagged, rows)
+    known = ~np.isnan(errors + flags)
+    if not (tolerances and known.any()):
+        return None
+    wrong = known & (errors.round(9) > max(tolerances))
+    right = known & ~wrong
+    return FlagScore(
+        max(tolerances),
+        share_of(flags[wrong] == 1, among(table.patients, wrong)),
+        share_of(flags[right] == 0, among(table.patients, right)),
     )
 
 

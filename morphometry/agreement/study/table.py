@@ -89,6 +89,8 @@ class StudyTable:
     round: Integers
     seconds: Floats
     randomised: Booleans
+    flagged: Floats
+    """1 or 0 for a model that can flag a case, else NaN."""
     columns: Mapping[tuple[str, str], Floats]
     """By key: `value` and `calibrated`; `point`, `radius`, a path's `distance`, and `moved`."""
 

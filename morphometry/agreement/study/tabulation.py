@@ -64,7 +64,7 @@ def tabulate(
     patients: list[str] = []
     metadata: list[Mapping[str, object]] = []
     spacings: list[Spacing | None] = []
-    described: list[tuple[int, str, int, int, float, bool]] = []
+    described: list[tuple[int, str, int, int, float | None, bool, bool | None]] = []
     parts: list[dict[tuple[str, str], Floats]] = []
     stream = iter(cases)
     while (chunk := list(islice(stream, _CASES_PER_CHUNK))) or not parts:
@@ -89,12 +89,12 @@ def tabulate(
         described += [
             (
                 *(index, role, positions.get((role == "model", o.source), -1), o.round),
-                *(math.nan if o.seconds is None else o.seconds, o.randomised),
+                *(o.seconds, o.randomised, o.flagged),
             )
             for index, role, o, _ in rows
         ]
-    case_of, role, source, number, seconds, randomised = (
-        zip(*described, strict=True) if described else [()] * 6
+    case_of, role, source, number, seconds, randomised, flagged = (
+        zip(*described, strict=True) if described else [()] * 7
     )
     return StudyTable(
         protocol=protocol,
@@ -111,6 +111,7 @@ def tabulate(
         round=np.array(number, dtype=np.int64),
         seconds=np.array(seconds, dtype=np.float64),
         randomised=np.array(randomised, dtype=np.bool_),
+        flagged=np.array(flagged, dtype=np.float64),
         columns={name: np.concatenate([p.pop(name) for p in parts]) for name in list(parts[0])},
     )
 
