@@ -45,6 +45,7 @@ def facts_of(loader: Loader) -> Facts:
         scales={str(Case.SpacingSource(key).label): n for key, n in loader.scales.most_common()},
         days_between=loader.days_between,
         unblinded={m.name: loader.read_unblinded[m.pk] for m in loader.readers if m.unblinded_at},
+        after_suggestion=loader.after_suggestion,
         concordance_readers=trainees.values("assignment__reader").distinct().count(),
         adjudicated=loader.adjudicated,
         skipped=Assignment.objects.filter(

@@ -77,6 +77,7 @@ class Loader:
         self.unscored: Counter[int] = Counter()
         self.lacking: Counter[int] = Counter()
         self.adjudicated = 0
+        self.after_suggestion = 0
 
     def table(self, progress: Progress = silent) -> StudyTable:
         ids = list(self.study.cases.included().order_by("pk").values_list("pk", flat=True))
@@ -186,6 +187,11 @@ class Loader:
         self.scales[case.spacing_source] += 1
         self.adjudicated += any(observation.role == "adjudicated" for observation in observations)
         last_read: dict[int, datetime] = {}
+        helped = [
+            (row["assignment__reader"], row["created_at"])
+            for row, observation in zip(rows, observations, strict=True)
+            if observation.role == "assisted"
+        ]
         for row, observation in zip(rows, observations, strict=True):
             if observation.role not in MODES:
                 continue
@@ -201,6 +207,7 @@ class Loader:
                     gap = abs(read_at - last_read[reader]).total_seconds()
                     self.days_between.append(gap / SECONDS_PER_DAY)
                 last_read[reader] = read_at
+                self.after_suggestion += any(who == reader and at < read_at for who, at in helped)
                 if (unblinded_at := self._unblinded_at[reader]) and read_at > unblinded_at:
                     self.read_unblinded[reader] += 1
 

@@ -11,6 +11,7 @@ from annotate.learning.models import Suggestion
 from annotate.learning.versions import add_version, make_current
 from annotate.reading.models import Reading
 from annotate.studies.blinding import unblind
+from morphometry.agreement.report.methods import lapses_in_blinding
 from morphometry.agreement.study.analysis import analyse
 from tests.agreement.studies import marks
 from tests.factories import make_case, make_reading
@@ -83,6 +84,17 @@ def test_wash_out_and_unblinding_are_taken_from_the_records(study, readers):
     facts = statistics(study)[1]
     assert facts.days_between == pytest.approx([28], abs=0.01)
     assert facts.unblinded == {"reader_a": 1}
+
+
+def test_a_blind_reading_after_an_assisted_one_is_noted(study, reader):
+    before, after = make_case(study, spacing=1), make_case(study, spacing=1)
+    for case, modes in ((before, ("blind", "assisted")), (after, ("assisted", "blind"))):
+        for number, mode in enumerate(modes, start=1):
+            make_reading(reader, case, marks(50), mode=mode, round=number)
+    assert list(lapses_in_blinding(statistics(study)[1])) == [
+        "In 1 blind reading the reader had seen a model's suggestion for that case in an earlier "
+        "round, and may have remembered it."
+    ]
 
 
 def test_a_releases_statistics_hold_only_the_given_names(study, readers):

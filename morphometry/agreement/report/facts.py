@@ -71,6 +71,8 @@ class Facts:
     """Between a reader's successive blind readings of a case, where both were made here."""
     unblinded: Mapping[str, int] = field(default_factory=dict)
     """Each reader who saw results early, with the blind readings that they made afterwards."""
+    after_suggestion: int = 0
+    """Blind readings of a case that the same reader had read with suggestions before."""
     concordance_readers: int = 0
     adjudicated: int = 0
     skipped: int = 0

@@ -141,8 +141,17 @@ def _blinding(stats: Statistics, facts: Facts) -> Iterator[str]:
             f"{'All the' if imported == stats.readings else f'{imported:,} of the'} blind readings "
             "were imported, so the software did not enforce their blinding."
         )
+    yield from lapses_in_blinding(facts)
+
+
+def lapses_in_blinding(facts: Facts) -> Iterator[str]:
     for name, after in facts.unblinded.items():
         yield f"{name} was unblinded to the results, and then made {counted(after, 'reading')}."
+    if facts.after_suggestion:
+        yield (
+            f"In {counted(facts.after_suggestion, 'blind reading')} the reader had seen a model's "
+            "suggestion for that case in an earlier round, and may have remembered it."
+        )
 
 
 def _analysis(stats: Statistics, facts: Facts) -> Iterator[str]:

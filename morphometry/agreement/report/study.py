@@ -9,7 +9,12 @@ from morphometry.agreement.report.cohort import cohort_section, subgroup_table
 from morphometry.agreement.report.document import Block, Plots, Section, Table, Text
 from morphometry.agreement.report.facts import Facts
 from morphometry.agreement.report.marks import landmark_blocks, landmark_sentence
-from morphometry.agreement.report.methods import checklist_section, methods_section, scale_sentence
+from morphometry.agreement.report.methods import (
+    checklist_section,
+    lapses_in_blinding,
+    methods_section,
+    scale_sentence,
+)
 from morphometry.agreement.report.models import (
     assistance_blocks,
     model_blocks,
@@ -126,8 +131,7 @@ def _warnings(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[st
         yield from (f"{model_label(name)}: {doubt}" for doubt in missed)
     if stats.readings and stats.cases < facts.planned_cases:
         yield f"Only {stats.cases:,} of the {facts.planned_cases:,} planned cases were read blind."
-    for name, after in facts.unblinded.items():
-        yield f"{name} was unblinded to the results, and then made {counted(after, 'reading')}."
+    yield from lapses_in_blinding(facts)
     if hasty := sum(days < SHORTEST_WASHOUT_DAYS for days in facts.days_between):
         yield (
             f"{counted(hasty, 'repeat')} came within {SHORTEST_WASHOUT_DAYS} days of the reading "
