@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import numpy as np
 import openpyxl
 import pytest
 from hypothesis import given
@@ -13,6 +14,7 @@ from morphometry.agreement.report.document import Plots, Text
 from morphometry.agreement.report.facts import Facts, Flow, ModelFacts, RoundFacts
 from morphometry.agreement.report.pictures import render
 from morphometry.agreement.report.study import study_sections
+from morphometry.agreement.report.study_plots import Film, veiled
 from morphometry.agreement.report.workbook import workbook
 from morphometry.agreement.serialise import to_json
 from morphometry.agreement.study.analysis import analyse
@@ -150,6 +152,13 @@ def test_a_report_without_outlines_does_not_load_their_libraries():
     script = "import sys, morphometry.agreement.report.study; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"skimage", "scipy.signal", "scipy.stats", "pandas"} & {*loaded}
+
+
+def test_lettering_on_a_film_is_hidden_and_the_anatomy_at_a_landmark_is_not():
+    strokes = np.tile(np.arange(400) // 4 % 2, (200, 1)).astype(float)
+    shown = veiled(Film(strokes, 200, 100), np.array([[150, 25]]))
+    assert np.ptp(shown[46:54, 296:304]) == 1
+    assert np.ptp(shown[:, 20:280]) < 0.02
 
 
 OBSERVATIONS = st.builds(

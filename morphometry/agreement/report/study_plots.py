@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse
+from PIL import Image, ImageDraw, ImageFilter
 
 from morphometry.agreement.icc import Reliability
 from morphometry.agreement.median import Floats
@@ -20,6 +21,8 @@ from morphometry.agreement.study.landmarks import Example, Landmark
 
 _WIDE = 7.2
 _YELLOW = "#f0e442"
+# Shares of a film's longer side. The blur is half the height of large lettering.
+_WINDOW, _BLUR = 0.03, 0.015
 
 
 class Film(NamedTuple):
@@ -93,8 +96,8 @@ def ellipses(example: Example, landmarks: Mapping[str, Landmark], film: Film | N
 
     def draw(axes: Axes) -> None:
         if film:
-            extent = (0, film.width, film.height, 0)
-            axes.imshow(film.greys, cmap="gray", vmin=0, vmax=1.15, extent=extent, aspect="auto")
+            extent, greys = (0, film.width, film.height, 0), veiled(film, corners)
+            axes.imshow(greys, cmap="gray", vmin=0, vmax=1.15, extent=extent, aspect="auto")
         axes.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), xticks=[], yticks=[])
         axes.set_facecolor("black" if film else FAINT)
         axes.spines[:].set_visible(False)
@@ -132,11 +135,29 @@ def ellipses(example: Example, landmarks: Mapping[str, Landmark], film: Film | N
     return Plot(
         "landmark-scatter",
         "Where readers put each landmark. Each 95% ellipse is of the offsets from the consensus "
-        f"in all cases, and is drawn {scale} on the points of {example.case}.",
+        f"in all cases, and is drawn {scale} on the points of {example.case}."
+        + " The film is blurred away from them, to hide any text on it."
+        * bool(film),
         draw,
         (width + 4, height + 0.3),
         (2, 0.15, 2, 0.15),
     )
+
+
+def veiled(film: Film, points: Floats) -> Floats:
+    """The film, sharp only around the points.
+
+    A report is passed on, and a name may be burnt into a film whose file does not say so.
+    """
+    rows, columns = film.greys.shape
+    side = max(rows, columns)
+    sharp = Image.fromarray((255 * film.greys).astype(np.uint8))
+    windows = Image.new("L", sharp.size)
+    for x, y in (points * (columns / film.width, rows / film.height)).tolist():
+        ImageDraw.Draw(windows).circle((x, y), _WINDOW * side, fill=255)
+    blurred = sharp.filter(ImageFilter.GaussianBlur(_BLUR * side))
+    windows = windows.filter(ImageFilter.BoxBlur(_WINDOW * side / 4))
+    return np.asarray(Image.composite(sharp, blurred, windows), dtype=np.float64) / 255
 
 
 def errors_by_reader(landmarks: Sequence[Landmark], readers: Sequence[str]) -> Plot:
