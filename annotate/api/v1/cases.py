@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -28,6 +29,7 @@ from annotate.cases import calibration, disk, redaction, search
 from annotate.cases.forms import CalibrationForm
 from annotate.cases.importing import Importer, Status, read_upload, uploaded_sources
 from annotate.cases.models import Case
+from annotate.rounds.views.films import is_withheld
 from annotate.studies import erasure
 from annotate.studies.blinding import is_hidden
 from annotate.studies.models import Member, Role
@@ -94,8 +96,11 @@ class AppliedTable(Counted):
     warnings = s.ListField(child=s.CharField())
 
 
-class TypedScale(Shape):
+class CaseIds(Shape):
     cases = ids(min_length=1)
+
+
+class TypedScale(CaseIds):
     spacing_mm = PixelSize()
 
 
@@ -189,6 +194,8 @@ def get_case(member: Member, pk: int) -> Case:
 def get_case_pixels(member: Member, pk: int, *, level: int) -> HttpResponse:
     """The film, as a lossless PNG of 8 or 16 bits."""
     case = case_or_404(member, pk)
+    if is_withheld(member, case):
+        raise PermissionDenied("This film may show identifying text, so it waits for a manager.")
     # A manager screens the films before anybody reads them.
     if not member.is_manager and is_hidden(member, case):
         raise BlindedError
@@ -220,10 +227,12 @@ def black_out(
     redaction.black_out(case=case_or_404(member, pk), box=(left, top, right, bottom), actor=member)
 
 
-@routes.delete(f"{CASE}burned-in/", Role.MANAGER)
-def clear_burned_in_flag(member: Member, pk: int) -> None:
-    """Record that the film shows no identifying text."""
-    redaction.clear_burned_in_flag(case=case_or_404(member, pk), actor=member)
+@routes.post(f"{STUDY}cases/clear-burned-in/", Role.MANAGER, body=CaseIds, reply=Counted)
+def clear_burned_in_flags(member: Member, *, cases: list[int]) -> dict[str, int]:
+    """Record that these films show no identifying text, which releases them to readers."""
+    chosen = chosen_cases(member, cases)
+    count = redaction.clear_burned_in_flags(study=member.study, cases=chosen, actor=member)
+    return {"cases": count}
 
 
 @routes.post(f"{CASE}erase-patient/", Role.MANAGER, reply=Counted)

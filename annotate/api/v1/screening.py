@@ -3,17 +3,13 @@
 from rest_framework import serializers as s
 
 from annotate.api.routing import STUDY, Routes
-from annotate.api.shapes import Counted, JobStatus, Shape, ids, json_of
-from annotate.api.v1.cases import CASE, case_or_404, chosen_cases
+from annotate.api.shapes import Counted, JobStatus, Shape, json_of
+from annotate.api.v1.cases import CASE, CaseIds, case_or_404, chosen_cases
 from annotate.jobs.models import Job
 from annotate.rounds import proposals, screening
 from annotate.studies.models import Member, Role
 
 routes = Routes("Screening")
-
-
-class CaseIds(Shape):
-    cases = ids(min_length=1)
 
 
 class Exclusion(CaseIds):

@@ -20,7 +20,7 @@ def film_json(
     member: Member, case: Case, readers: Sequence[LabelledMarks] = (), *, tiles: str = ""
 ) -> dict[str, object] | None:
     """None for a case that has only values, and for a film that this member must not see."""
-    if not case.width or _is_withheld(member, case):
+    if not case.width or is_withheld(member, case):
         return None
     tiles = tiles or f"{reverse('rounds:review', args=[member.study.slug, case.pk])}tiles/"
     inputs = [
@@ -29,7 +29,7 @@ def film_json(
     return {"film": describe(case, tiles), "inputs": inputs, "readers": readers}
 
 
-def _is_withheld(member: Member, case: Case) -> bool:
+def is_withheld(member: Member, case: Case) -> bool:
     return case.burned_in and not member.is_manager
 
 
@@ -39,7 +39,7 @@ def tile(
     request: HttpRequest, member: Member, pk: int, level: int, column: int, row: int
 ) -> HttpResponse:
     case = get_object_or_404(member.study.cases, pk=pk)
-    if _is_withheld(member, case):
+    if is_withheld(member, case):
         raise Http404
     # A manager screens the films before anybody reads them.
     if not member.is_manager and is_hidden(member, case):
