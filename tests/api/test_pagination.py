@@ -1,0 +1,58 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from annotate.analysis.refresh import schedule_refresh
+from tests.api.calling import ok
+from tests.factories import make_case, make_member, make_reading, make_study, run_jobs
+
+
+@pytest.fixture
+def readings(study, reader):
+    elsewhere = make_study()
+    make_reading(make_member(elsewhere), make_case(elsewhere))
+    made = [make_reading(reader, make_case(study)) for _ in range(7)]
+    schedule_refresh(study)
+    run_jobs()
+    return made
+
+
+@pytest.mark.parametrize(
+    ("path", "key"), [("readings/", "case"), ("consensus/", "case"), ("cases/", "id")]
+)
+def test_pages_hold_each_of_the_studys_rows_once(api, readings, path, key):
+    found, url = [], f"{path}?limit=3"
+    while url:
+        page = ok(api.get(url))
+        found, url = [*found, [row[key] for row in page["results"]]], page["next"]
+    cases = [reading.assignment.case_id for reading in readings]
+    assert found == [cases[:3], cases[3:6], cases[6:]]
+
+
+def test_filters_narrow_the_readings(api, readings, study):
+    other, case = make_member(study), readings[0].assignment.case
+    own = make_reading(other, case, mode="assisted", round=2)
+    for query in ({"reader": other.pk}, {"mode": "assisted"}, {"round": own.assignment.round_id}):
+        assert [row["id"] for row in ok(api.get("readings/", **query))["results"]] == [own.pk]
+    assert len(ok(api.get("readings/", case=case.pk))["results"]) == 2
+
+
+def test_a_longer_page_takes_no_more_queries_and_none_counts_or_skips(api, readings):
+    def queries(limit):
+        with CaptureQueriesContext(connection) as captured:
+            ok(api.get("readings/", limit=limit, after=readings[0].pk))
+        return [query["sql"] for query in captured]
+
+    queries(1)
+    assert len(queries(1)) == len(queries(6))
+    assert not [sql for sql in queries(6) if "OFFSET" in sql or "COUNT(" in sql]
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by the table's size")
+@pytest.mark.parametrize("path", ["readings/", "consensus/", "cases/"])
+def test_a_page_comes_off_an_index_without_sorting(api, readings, path):
+    with CaptureQueriesContext(connection) as captured:
+        ok(api.get(path))
+    [sql] = [query["sql"] for query in captured if "LIMIT 101" in query["sql"]]
+    plan = str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())
+    assert "TEMP B-TREE" not in plan
