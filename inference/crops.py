@@ -11,14 +11,20 @@ from torch.nn import functional
 
 from inference.alignment import TrainingSet
 from inference.frames import Floats, apply, invert, similarity, view_around
+from inference.layout import RIM_POINTS
 from inference.outlines import rasterise
 from inference.training import shuffled
 from morphometry.agreement.curves import resample
 
 SIDE = 64
-# An outline is as much to learn as this many points.
-OUTLINE_WEIGHT = 8
-H = dict(shift=7, turn=0.25, zoom=0.2, skew=0.08, gamma=0.4, warp=0.0, noise=0.03, norm=1)
+# Crops anywhere along an outline, beside those around its slots.
+_RIM_CROPS = 8
+# Standard deviations: of a crop's shift in its pixels, its turn in radians, and the logarithms of
+# its zoom and gamma; of its skew; and of shading and grain as shares of its contrast.
+_SHIFT, _TURN, _ZOOM, _GAMMA = 7, 0.15, 0.2, 0.4
+_SKEW, _SHADING, _GRAIN = 0.08, 0.25, 0.06
+_REACH = 22  # How far from a crop's middle a point may lie and still be learned.
+_NEIGHBOUR_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -34,8 +40,6 @@ class Batch:
 
 def standardise(pictures: Tensor) -> Tensor:
     """Give every crop the same brightness and nearly the same contrast, whatever the exposure."""
-    if not H["norm"]:
-        return pictures
     deviation, mean = torch.std_mean(pictures, dim=(1, 2), keepdim=True)
     return 0.45 + 0.25 * (pictures - mean) / (deviation + 0.03)
 
@@ -43,7 +47,7 @@ def standardise(pictures: Tensor) -> Tensor:
 def batches(
     films: TrainingSet, step: float, size: int, random: np.random.Generator
 ) -> Iterator[Batch]:
-    """Endless batches that visit every mark of every film in turn. `step` is a crop pixel's size."""
+    """Endless batches that visit every mark in turn. `step` is the size of a crop's pixel."""
     for subjects in shuffled(_subjects(films), size, random):
         crops = [_crop(films, *subject, step, random) for subject in subjects]
         pictures, *answers = (
@@ -56,13 +60,11 @@ def _subjects(films: TrainingSet) -> list[tuple[int, Floats]]:
     """Each film's index with the places that one crop may be centred on."""
     subjects = []
     for index, (sample, slots) in enumerate(zip(films.samples, films.slots, strict=True)):
-        points = slots[films.layout.point_slots]
-        subjects += [(index, point[None]) for point in points if not np.isnan(point[0])]
+        subjects += [(index, point[None]) for point in slots if not np.isnan(point[0])]
         for part in films.layout.outlines:
             if len(outline := sample.traces.get(part.key, ())):
-                # Readers set more vertices where the bone is intricate, which needs more practice.
-                rim = np.vstack([outline, resample(np.asarray(outline), len(outline), closed=True)])
-                subjects += [(index, rim)] * OUTLINE_WEIGHT
+                rim = resample(np.asarray(outline), RIM_POINTS, closed=True)
+                subjects += [(index, rim)] * _RIM_CROPS
     return subjects
 
 
@@ -71,17 +73,15 @@ def _crop(
 ) -> tuple[np.ndarray, ...]:
     sample, layout = films.samples[index], films.layout
     subject = random.choice(places)
-    linear = similarity(
-        step * math.exp(random.normal(0, H["zoom"])), random.normal(0, H["turn"] * 0.6)
-    )
-    linear[:2, :2] @= np.eye(2) + random.normal(0, H["skew"], (2, 2))
-    shift = random.normal(0, H["shift"] * (1 if len(places) == 1 else 1.5), 2).clip(-22, 22)
+    linear = similarity(step * math.exp(random.normal(0, _ZOOM)), random.normal(0, _TURN))
+    linear[:2, :2] @= np.eye(2) + random.normal(0, _SKEW, (2, 2))
+    shift = random.normal(0, _SHIFT, 2).clip(-_REACH, _REACH)
     view = view_around(subject + apply(linear, shift), linear, SIDE, SIDE)
 
-    slots = films.slots[index, layout.point_slots]
+    slots = films.slots[index]
     points = np.nan_to_num(apply(invert(view.matrix), slots), nan=-SIDE)
     # Neighbours that fall well inside the crop are a lesson at no extra cost.
-    point_weights = H.get("near", 0.3) * (abs(points - SIDE / 2).max(axis=1) < 22)
+    point_weights = _NEIGHBOUR_WEIGHT * (abs(points - SIDE / 2).max(axis=1) < _REACH)
     point_weights[(slots == subject).all(axis=1)] = 1
     masks = np.zeros((len(layout.outlines), SIDE, SIDE), dtype=np.float32)
     for mask, part in zip(masks, layout.outlines, strict=True):
@@ -99,9 +99,7 @@ def _expose(pictures: Tensor, random: np.random.Generator) -> Tensor:
     def normal(*shape: int) -> Tensor:
         return torch.from_numpy(random.standard_normal((len(pictures), *shape), dtype=np.float32))
 
-    pictures = pictures ** (H["gamma"] * normal(1, 1)).exp()
-    shading = functional.interpolate(normal(1, 4, 4), SIDE, mode="bicubic")[:, 0]
-    contrast = pictures.std(dim=(1, 2), keepdim=True)
-    return pictures + contrast * (
-        H.get("shade", 0.25) * shading + H["noise"] * 2 * normal(1, 1) * normal(SIDE, SIDE)
-    )
+    pictures = pictures ** (_GAMMA * normal(1, 1)).exp()
+    shading = _SHADING * functional.interpolate(normal(1, 4, 4), SIDE, mode="bicubic")[:, 0]
+    grain = _GRAIN * normal(1, 1) * normal(SIDE, SIDE)
+    return pictures + pictures.std(dim=(1, 2), keepdim=True) * (shading + grain)

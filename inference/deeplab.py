@@ -69,7 +69,7 @@ class DeepLab(Network):
         samples = [sample for sample in films.samples if not sample.is_twin]
         for index, part in enumerate(self.layout.parts):
             outlines = (apply(s.pose, s.traces[part.key]) for s in samples if part.key in s.traces)
-            self.usual_x[index] = np.vstack(list(outlines))[:, 0].mean()
+            self.usual_x[index] = float(np.vstack(list(outlines))[:, 0].mean())
         order = shuffled(samples, _BATCH, run.random)
 
         def loss_at(_: int) -> Tensor:
@@ -77,7 +77,7 @@ class DeepLab(Network):
             pictures, allowed = (
                 torch.stack(x).to(device_of(self)) for x in zip(*lessons, strict=True)
             )
-            # Cross-entropy, in which a pixel that may be of several classes is right as any of them.
+            # Cross-entropy, in which a pixel may have several right classes.
             chances = self(pictures)[0].log_softmax(dim=1).masked_fill(~allowed, -math.inf)
             loss: Tensor = -chances.logsumexp(dim=1).mean()
             return loss

@@ -47,6 +47,7 @@ _EMBEDDING = 64
 _FEATURE_RECIPE = b"1"  # Change it with the way in which `_patches` computes features.
 # A pose is taken without a search if its score is this share of a typical unseen film's.
 _CONVINCING = 0.85
+_NEARLY = 0.85  # A pose with this share of the best score deserves a close look too.
 # A film is taken to be mirrored or upside down only if that scores this much better, because
 # symmetric anatomy would otherwise have its sides exchanged by chance.
 _HANDICAP = 1.08
@@ -77,6 +78,7 @@ class Finder(nn.Module):
         self.may_mirror = nn.Buffer(torch.tensor(True))
         self.usual_score = nn.Buffer(torch.tensor(1.0))
         self.sketch = nn.Buffer(torch.randn(FEATURES, _EMBEDDING))
+        self.register_load_state_dict_post_hook(_refuse_nonsense)  # type: ignore[no-untyped-call]
 
     @property
     def patch_size(self) -> float:
@@ -86,7 +88,7 @@ class Finder(nn.Module):
     def fit(self, films: TrainingSet, run: Run) -> None:
         self.shape.fit(films.slots)
         self.may_mirror.fill_(films.may_mirror)
-        self.field.copy_(torch.from_numpy(_field(films)))
+        self.field.copy_(torch.from_numpy(_field(films)).float())
         scouted = self._lessons(films, run.between(0, 0.3), scouting=True)
         self.scout.fit([lesson for _, lesson in scouted])
         lessons = self._lessons(films, run.between(0.3, 1), scouting=False)
@@ -154,7 +156,9 @@ class Finder(nn.Module):
         if best.sighting.score < _CONVINCING * float(self.usual_score):
             poses = [similarity(angle=turn, mirrored=face) for turn in _TURNS for face in facings]
             turned = [self._scout(film, pose) for pose in poses]
-            rivals = [found for found in turned if _merit(found) > 0.85 * max(map(_merit, scouted))]
+            rivals = [
+                found for found in turned if _merit(found) > _NEARLY * max(map(_merit, scouted))
+            ]
             if rivals:
                 best = max(best, self._closer(film, rivals), key=_merit)
         return best
@@ -164,9 +168,9 @@ class Finder(nn.Module):
         return Found(pose, self.scout.look(patches, self.shape), patches)
 
     def _closer(self, film: Film, scouted: list[Found]) -> Found:
-        """Look closely at the best of the scout's poses, and at the second if it is nearly as good."""
+        """Look closely at the scout's best pose, and at the second if it is nearly as good."""
         first, *others = sorted(scouted, key=_merit, reverse=True)
-        close_call = [found for found in others[:1] if _merit(found) > 0.85 * _merit(first)]
+        close_call = [found for found in others[:1] if _merit(found) > _NEARLY * _merit(first)]
         best = max((self._look(film, found) for found in (first, *close_call)), key=_merit)
         drift = distances(apply(self._correction(best), self.shape.mean), self.shape.mean).max()
         if drift > 1.5 * self.patch_size:
@@ -196,10 +200,8 @@ class Finder(nn.Module):
         return Patches(view, on_film, features.half().cpu())
 
     def guesses(self, film: Film, found: Found, points: Floats, doubts: Floats) -> dict[str, Guess]:
-        """The points, lines and circles that a second stage's `Layout.point_slots` stand for."""
-        slots, spread = found.sighting.points.copy(), np.zeros(len(self.layout))
-        slots[self.layout.point_slots], spread[self.layout.point_slots] = points, doubts
-        slots, spread = apply(found.pose, slots), spread * scale_of(found.pose)
+        """The points, lines and circles that a second stage's slots stand for."""
+        slots, spread = apply(found.pose, points), doubts * scale_of(found.pose)
         seen = film.covers(slots) & (found.sighting.heights > _FAINT * float(self.usual_score))
         return {
             part.key: Guess(
@@ -223,6 +225,15 @@ class Finder(nn.Module):
         looks = functional.normalize(weights, p=1) @ found.patches.features.float()
         sketches = [row.roll(slot) for slot, row in enumerate(looks @ self.sketch.cpu())]
         return functional.normalize(torch.stack(sketches).sum(dim=0), dim=0).tolist()
+
+
+def _refuse_nonsense(finder: Finder, _: object) -> None:
+    """A damaged file could otherwise ask for a view of any size, or divide by zero."""
+    sides = np.diff(as_floats(finder.field), axis=0)
+    has_field = _SMALLEST_FIELD / 2 < sides.min() <= sides.max() < 50
+    has_spread = torch.linalg.eigvalsh(finder.shape.covariance.cpu()).min() > -1e-3
+    if not (has_field and has_spread and finder.usual_score > 0):
+        raise RuntimeError("the first stage holds impossible values")
 
 
 def _merit(found: Found) -> float:

@@ -67,12 +67,6 @@ class Layout(BaseModel):
     def outlines(self) -> list[Part]:
         return [part for part in self.parts if part.kind == "outline"]
 
-    @cached_property
-    def point_slots(self) -> list[int]:
-        """The slots that end up in marks. Those of outlines only say where to draw the mask."""
-        spans = (span for part, span in self.spans() if part.kind != "outline")
-        return [slot for span in spans for slot in range(span.start, span.stop)]
-
 
 def side_partners(keys: Iterable[str]) -> dict[str, str]:
     """Pair keys such as `hip_left` and `hip_right`, or `L_hip` and `R_hip`, in both directions."""

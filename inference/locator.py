@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from inference.backbones import FEATURES, PATCH
-from inference.crops import H
 from inference.frames import Floats, View, apply, distances, invert, scale_of, similarity
 from inference.layout import Layout
 from inference.shape import Shape, as_floats, plausibility
@@ -51,10 +50,8 @@ class Sighting:
     """What one view shows, in that view's frame."""
 
     points: Floats
-    smooth: Floats
-    """The points, each drawn towards where the shape expects it."""
     heights: Floats
-    """Each slot's heat, which is near 1 on a training film and near 0 where it is not to be seen."""
+    """Each slot's heat, which is near 0 where it is not to be seen."""
     score: float
     """The mean height, marked down for slots that are out of place."""
 
@@ -80,7 +77,7 @@ class Locator(nn.Module):
         # A film that lacks a slot teaches that it is nowhere; this restores the peak's height.
         times_seen = sum(~torch.from_numpy(lesson.slots[:, 0]).isnan() for lesson in lessons)
         moments *= len(lessons) / torch.as_tensor(times_seen).clamp(min=1)
-        self.heat.copy_(_solve(gram, moments, H.get("ridge", _HEAT_RIDGE) * len(lessons) ** 0.5))
+        self.heat.copy_(_solve(gram, moments, _HEAT_RIDGE * len(lessons) ** 0.5))
         self._fit_offsets(lessons)
 
     def _fit_offsets(self, lessons: Sequence[Lesson]) -> None:
@@ -116,8 +113,7 @@ class Locator(nn.Module):
             points, heights = settle(peaks), heat[slots, peaks]
             noise = 0.3 * patches.size * heights.max() / heights
             expected, spread = shape.from_others(apply(back, points), noise)
-        smooth = apply(pose, shape.likeliest(apply(back, points), noise / fit[slots, peaks] ** 0.5))
-        return Sighting(points, smooth, heights, float((heights * fit[slots, peaks] ** 0.5).mean()))
+        return Sighting(points, heights, float((heights * fit[slots, peaks] ** 0.5).mean()))
 
 
 def _design(patches: Patches, rows: np.ndarray | slice = slice(None)) -> Tensor:

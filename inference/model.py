@@ -4,9 +4,9 @@ model = fit("quick", examples, protocol)
 marks = model.predict(pixels, spacing).marks
 """
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -100,9 +100,8 @@ def fit(
     the number of training steps. The same arguments give the same model on the same machine.
     """
     run = Run(protocol, np.random.default_rng(seed), progress, cache, weights, effort)
-    kinds = _learnable(kind, examples, protocol)
-    usable = [e for e in examples if any(e.marks[key]["points"] for key in kinds.keys() & e.marks)]
-    chosen = [usable[index] for index in run.random.permutation(len(usable))[:MOST_FILMS]]
+    chosen = _choose(kind, examples, run)
+    kinds = _learnable(kind, chosen, protocol)
     films = []
     for index, example in enumerate(chosen):
         run.progress(0.03 * index / len(chosen), "Loading the films")
@@ -135,18 +134,23 @@ def load_model(data: bytes, protocol: Protocol) -> Model:
     return Model(network.to(best_device()).eval(), description, protocol)
 
 
-def _learnable(kind: Kind, examples: Sequence[Example], protocol: Protocol) -> dict[str, PartKind]:
-    """The inputs to learn. A point is left to its outline unless it is labelled more often."""
+def _choose(kind: Kind, examples: Sequence[Example], run: Run) -> list[Example]:
+    """A random sample of the examples that show something that this kind of model learns."""
     learns = _NETWORKS[kind].learns
-    counts = Counter(key for e in examples for key, mark in e.marks.items() if mark["points"])
-    kinds = {i.key: i.kind for i in protocol.inputs if i.kind in learns and counts[i.key]}
-    for entry in protocol.inputs:
-        sources = protocol.inputs_of(entry.key) if entry.derive else ()
-        if sources and all(key in kinds and counts[key] >= counts[entry.key] for key in sources):
-            kinds.pop(entry.key, None)
-    if not kinds:
-        wanted = " or ".join(f"{name}s" for name in learns)
-        raise InputError(f"The {kind} model learns {wanted}, and no case has any yet.")
+    keys = {entry.key for entry in run.protocol.inputs if entry.kind in learns}
+    shuffled = (examples[index] for index in run.random.permutation(len(examples)))
+    complete = (replace(e, marks=with_derived(run.protocol, e.marks)) for e in shuffled)
+    usable = (e for e in complete if any(e.marks[key]["points"] for key in keys & e.marks.keys()))
+    if chosen := list(islice(usable, MOST_FILMS)):
+        return chosen
+    wanted = " or ".join(f"{name}s" for name in learns)
+    raise InputError(f"The {kind} model learns {wanted}, and no case has any yet.")
+
+
+def _learnable(kind: Kind, examples: Sequence[Example], protocol: Protocol) -> dict[str, PartKind]:
+    seen = {key for example in examples for key, mark in example.marks.items() if mark["points"]}
+    learns = _NETWORKS[kind].learns
+    kinds = {i.key: i.kind for i in protocol.inputs if i.kind in learns and i.key in seen}
     if sum(SLOTS[name] for name in kinds.values()) > MOST_SLOTS:
         sizes = ", ".join(f"{name} {count}" for name, count in SLOTS.items())
         raise InputError(f"A model learns at most {MOST_SLOTS:,} points (counting: {sizes}).")

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from skimage.measure import approximate_polygon, find_contours
 
 from inference.frames import Floats, View, apply, distances, invert
-from inference.layout import RIM_POINTS
+from inference.layout import RIM_POINTS, SLOTS
 from morphometry.agreement.curves import resample
 
 _SUBPIXELS = 4
@@ -33,10 +33,20 @@ def correspond(template: Floats, outline: Floats) -> Floats:
     return matched
 
 
+def pins(template: Floats) -> NDArray[np.int_]:
+    """Which points of a template are its slots: half evenly spaced, half where it bends."""
+    dx, dy = ndimage.gaussian_filter1d(template, 1.5, axis=0, order=1, mode="wrap").T
+    heading = dx + 1j * dy
+    bend = ndimage.gaussian_filter1d(
+        abs(np.angle(heading * np.roll(heading, 1).conj())), 2, mode="wrap"
+    )
+    along = np.cumsum(bend + bend.mean() + 1e-9)
+    return np.searchsorted(along, np.linspace(0, along[-1], SLOTS["outline"], endpoint=False))
+
+
 def deform(template: Floats, slots: Floats) -> Floats:
-    """A template, bent so that it passes through points that match evenly spaced ones of its own."""
-    along = np.arange(RIM_POINTS)
-    pinned = along[:: RIM_POINTS // len(slots)]
+    """A template, bent so that its pins come to lie on `slots`."""
+    along, pinned = np.arange(RIM_POINTS), pins(template)
     shifts = [np.interp(along, pinned, s, period=RIM_POINTS) for s in (slots - template[pinned]).T]
     return template + np.stack(shifts, axis=1)
 

@@ -5,7 +5,6 @@ from scipy import ndimage
 from scipy.special import expit
 
 from inference.alignment import TrainingSet
-from inference.crops import H
 from inference.films import Film
 from inference.finder import Finder, Found
 from inference.frames import Floats, box_around, distances, scale_of, similarity, view_of_box
@@ -13,12 +12,16 @@ from inference.layout import Layout, Part
 from inference.network import Guess, Network, Suggestion
 from inference.outlines import border_doubt, depth_inside, largest_regions, trace_region
 from inference.refiner import Refiner
-from inference.shape import plausibility
+from inference.shape import as_floats, plausibility
 from inference.traces import from_slots
 from inference.training import Run
 
-# The zoom and the turn, in radians, of each look at a point. Each is centred on the estimate so far.
-_GLANCES = ((1.25, 0.0), (1.0, 0.12), (1.0, -0.12), (0.82, 0.0))
+# The zoom and the turn, in radians, of each look at a point, centred on the estimate so far.
+_GLANCES = ((1.1, 0.08), (0.95, -0.08))
+_CROP_PIXELS_PER_PATCH = 18
+_REACH = 0.5  # How far, in patches, the first stage is expected to be off.
+_NOISE_PER_DOUBT = 0.4  # More gives the shape more say against the picture.
+_OUTLINE_PLAY = 8  # How far, in crop pixels, a mask can easily stray from its slots' outline.
 
 
 class Quick(Network):
@@ -32,7 +35,7 @@ class Quick(Network):
     @property
     def _step(self) -> float:
         """A crop pixel's size follows the first stage's patches, as that stage's error does."""
-        return self.finder.patch_size / H.get("per", 15)
+        return self.finder.patch_size / _CROP_PIXELS_PER_PATCH
 
     def fit(self, films: TrainingSet, run: Run) -> None:
         self.finder.dino.load_pretrained(run.weights)
@@ -42,21 +45,22 @@ class Quick(Network):
 
     def suggest(self, film: Film) -> Suggestion:
         found = self.finder.find(film)
-        guesses = {}
-        if self.layout.point_slots:
-            guesses |= self.finder.guesses(film, found, *self._points(film, found))
+        points, doubts = self._points(film, found)
+        points = self.finder.shape.likeliest(points, _NOISE_PER_DOUBT * doubts)
+        guesses = self.finder.guesses(film, found, points, doubts)
         for part, span in self.layout.spans():
-            if part.kind == "outline" and (guess := self._outline(film, found, part, span)):
-                guesses[part.key] = guess
+            if part.kind == "outline":
+                rough = from_slots(part, points[span])
+                if guess := self._outline(film, found, part, rough):
+                    guesses[part.key] = guess
         return Suggestion(guesses, self.finder.novelty(found), self.finder.embedding(found))
 
     def _points(self, film: Film, found: Found) -> tuple[Floats, Floats]:
-        """Pool several glances into one distribution per point; return its median and its spread."""
-        slots = self.layout.point_slots
-        rough = estimate = getattr(found.sighting, H.get("rough", "points"))[slots]
-        reach = np.eye(2) * (H.get("reach", 0.7) * self.finder.patch_size) ** 2
-        places, chances = np.empty((len(slots), 0, 2)), np.empty((len(slots), 0))
-        for zoom, turn in H.get("glances", _GLANCES):
+        """Pool the glances into one distribution per slot; return its median and its spread."""
+        rough = estimate = found.sighting.points
+        reach = np.eye(2) * (_REACH * self.finder.patch_size) ** 2
+        places, chances = np.empty((len(rough), 0, 2)), np.empty((len(rough), 0))
+        for zoom, turn in _GLANCES:
             linear = similarity(self._step * zoom, turn)
             seen, chance = self.refiner.places(film, found.pose, estimate, linear)
             places, chances = np.hstack([places, seen]), np.hstack([chances, chance])
@@ -65,16 +69,15 @@ class Quick(Network):
         doubts = np.average(distances(places, estimate[:, None]), axis=1, weights=chances)
         return estimate, doubts
 
-    def _outline(self, film: Film, found: Found, part: Part, span: slice) -> Guess | None:
-        """The refiner's mask, held near the first stage's outline where the film shows little."""
-        rough = from_slots(part, found.sighting.smooth[span])
-        view = view_of_box(box_around(rough, 2 * self.finder.patch_size), self._step)
+    def _outline(self, film: Film, found: Found, part: Part, rough: Floats) -> Guess | None:
+        """The refiner's mask, held near the slots' outline where the film shows little."""
+        margin = 2 * self.finder.patch_size
+        bounds = box_around(as_floats(self.finder.field), 4 * margin)
+        view = view_of_box(box_around(rough, margin).clip(*bounds), self._step)
         on_film = view.posed(found.pose)
         logits = self.refiner.mask(film, found.pose, view, self.layout.outlines.index(part), rough)
-        depth = depth_inside(rough, view) / H.get("tol", 8)
-        logits = ndimage.gaussian_filter(
-            logits + H.get("lin", 2) * depth + depth**3, H.get("blur", 1)
-        )
+        depth = depth_inside(rough, view) / _OUTLINE_PLAY
+        logits = ndimage.gaussian_filter(logits + 2 * depth + depth**3, sigma=1)
         probability = expit(logits) * film.covers(on_film.centres())
         regions = largest_regions(probability > 0.5, 1)
         if not regions:

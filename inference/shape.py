@@ -39,7 +39,7 @@ class Shape(nn.Module):
     def fit(self, slots: Floats) -> None:
         """Learn from films × slots × 2, with NaN for what a film lacks."""
         mean = np.nanmean(slots, axis=0)
-        self.centre.copy_(torch.from_numpy(mean))
+        self.centre.copy_(torch.from_numpy(mean).float())
         deviations = np.nan_to_num(slots - mean).reshape(len(slots), -1)
         apart = distances(mean[:, None], mean) / self.radius
         kernel = 0.06**2 * np.exp(-((apart / 0.8) ** 2)) + 0.03**2 * np.exp(-apart / 0.15)
@@ -52,7 +52,7 @@ class Shape(nn.Module):
         one, zero = np.full_like(x, self.radius), np.zeros_like(x)
         motions = np.array([[one, zero], [zero, one], [x, y], [-y, x]]).transpose(0, 2, 1)
         motions = 0.3 * motions.reshape(4, -1)
-        self.covariance.copy_(torch.from_numpy(blend + motions.T @ motions))
+        self.covariance.copy_(torch.from_numpy(blend + motions.T @ motions).float())
 
     def likeliest(self, points: Floats, noise: Floats) -> Floats:
         """The likeliest true places of points that were seen with standard errors `noise`."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from inference.frames import Floats, apply, distances, invert
-from inference.layout import RIM_POINTS, SLOTS, Layout, Part, PartKind
-from inference.outlines import correspond, deform
+from inference.layout import SLOTS, Layout, Part, PartKind
+from inference.outlines import correspond, deform, pins
 from morphometry.agreement.curves import resample
 from morphometry.marks import Mark, Marks
 
@@ -56,7 +56,7 @@ def _slots(part: Part, trace: Floats) -> Floats:
             backwards = (trace[-1] - trace[0]) @ (template[-1] - template[0]) < 0
             return resample(trace[::-1] if backwards else trace, SLOTS["line"])
         case "outline":
-            return correspond(template, trace)[:: RIM_POINTS // SLOTS["outline"]]
+            return correspond(template, trace)[pins(template)]
 
 
 def from_slots(part: Part, slots: Floats) -> Floats:
