@@ -7,7 +7,7 @@ docstring defines the workloads. Here they mean:
 
 upload_100       The drop zone's request, one film each, one after another, until each is a case
                  that can be opened. Repeated films become aliases, so DIR should hold 100.
-list_10k         The first 100 cases from the REST API, with their count.
+list_10k         The first 100 cases from the REST API, which unlike Label Studio's does not count them.
 next_and_save_N  The reading room's two requests, in a blind round that wants one reader a case.
                  The protocol is `cephalometric`, so each save is also checked and measured:
                  `rate` is saves over the time until the last job that they caused has ended.
@@ -58,10 +58,13 @@ def upload_100(site: Site, owner: Client, images: list[Path]) -> Figures:
 
 def list_10k(site: Site, owner: Client, images: list[Path]) -> Figures:
     slug = seed(site, images[0], cases=10_000).slug
-    fetch = partial(owner.call, "GET", f"/api/v1/studies/{slug}/cases/?limit=100")
-    page = fetch().json()
-    expect("cases", page["count"], 10_000)
-    expect("rows", len(page["results"]), 100)
+    token = site.python(
+        "from annotate.api.tokens import create_token\n"
+        "print(create_token(user=User.objects.get(is_superuser=True), name='Benchmark')[1])"
+    )
+    headers = {"Authorization": f"Bearer {token}"}
+    fetch = partial(owner.call, "GET", f"/api/v1/studies/{slug}/cases/?limit=100", headers=headers)
+    expect("rows", len(fetch().json()["results"]), 100)
     return {"": (1000 * statistics.median(timed(fetch)[0] for _ in range(5)), "ms")}
 
 
