@@ -205,14 +205,10 @@ def _scored_twice(score: ModelScore, facts: ModelFacts) -> list[str]:
 def _internal_table(score: ModelScore, facts: ModelFacts, keys: list[str]) -> Table:
     columns = {f"Internal, {r.held_out}": r for r in facts.internal} | {"Here": _here(score)}
     results = columns.values()
-    rows: list[Row] = [
-        ["Cases", *(count_cell(r.cases) for r in results)],
-        *(
-            [score.landmarks[key].label, *(cell(r.errors.get(key)) for r in results)]
-            for key in keys
-        ),
-        ["Mean of these", *(cell(r.mean(keys)) for r in results)],
-    ]
+    rows: list[Row] = [["Cases", *(count_cell(r.cases) for r in results)]]
+    for key in keys:
+        rows.append([score.landmarks[key].label, *(cell(r.errors.get(key)) for r in results)])
+    rows.append(["Mean of these", *(cell(r.mean(keys)) for r in results)])
     header = ["Mean error", *(f"{name} ({r.unit})" for name, r in columns.items())]
     note = (
         "Distance from the consensus. Internal results are from the study that trained the model, "

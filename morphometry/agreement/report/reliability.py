@@ -42,7 +42,7 @@ from morphometry.agreement.report.wording import (
 
 ENOUGH_CASES = 30
 ICC_IN_FULL = "two-way random effects, absolute agreement, single rater"
-_FIRST_LOOK = "so that agreement is only a first look"
+_FIRST_LOOK = "so the result is only a first look"
 _METHODS = {"anova": ", by ANOVA", "reml": ", by REML, as not all were read equally often"}
 
 
@@ -67,7 +67,7 @@ def doubts(result: Agreement) -> Iterator[str]:
     """Why the design cannot support a conclusion about this measurement, if so."""
     ci, ratings = result.inter.ci, result.ratings
     if result.intra and result.intra.icc is not None:
-        repeated = (~np.isnan(ratings.values[..., 1])).any(axis=1)
+        repeated = (~np.isnan(ratings.values[..., 1])).sum(axis=1) > 0
         if _too_few(ratings, repeated):
             yield f"fewer than {ENOUGH_CASES} patients were read again by a reader, {_FIRST_LOOK}"
     if result.inter.icc is None and not (result.classes and result.classes.fleiss):
