@@ -27,6 +27,8 @@ _STYLE = {
     "axes.linewidth": 0.7,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    # Without a fixed height, every drawing measures the axes to place a title that none has.
+    "axes.titley": 1.0,
     "axes.formatter.useoffset": False,
     "xtick.color": MUTED,
     "ytick.color": MUTED,
@@ -56,7 +58,7 @@ class Picture(NamedTuple):
     spots: list[Spot]
 
 
-def render(plot: Plot, *, png: bool = True) -> Picture:
+def render(plot: Plot) -> Picture:
     (width, height), (left, top, right, bottom) = plot.size, plot.margins
     with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         # A name in a script that the font lacks is still right in the SVG, which holds real text.
@@ -69,8 +71,7 @@ def render(plot: Plot, *, png: bool = True) -> Picture:
         dots = plot.draw(axes)
         vector, raster = io.BytesIO(), io.BytesIO()
         figure.savefig(vector, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
-        if png:
-            figure.savefig(raster, format="png", dpi=PNG_DPI, pil_kwargs={"compress_level": 1})
+        figure.savefig(raster, format="png", dpi=PNG_DPI, pil_kwargs={"compress_level": 1})
         spots = []
         if dots:
             x, y = axes.transData.transform(np.stack([dots.x, dots.y], axis=1)).T
