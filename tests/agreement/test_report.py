@@ -154,11 +154,11 @@ def test_a_report_without_outlines_does_not_load_their_libraries():
     assert not {"skimage", "scipy.signal", "scipy.stats", "pandas"} & {*loaded}
 
 
-def test_lettering_on_a_film_is_hidden_and_the_anatomy_at_a_landmark_is_not():
+def test_lettering_on_a_film_is_hidden_and_the_anatomy_between_landmarks_is_not():
     strokes = np.tile(np.arange(400) // 4 % 2, (200, 1)).astype(float)
-    shown = veiled(Film(strokes, 200, 100), np.array([[150, 25]]))
-    assert np.ptp(shown[46:54, 296:304]) == 1
-    assert np.ptp(shown[:, 20:280]) < 0.02
+    shown = veiled(Film(strokes, 200, 100), np.array([[150, 10], [150, 90]]))
+    assert np.ptp(shown[96:104, 296:304]) == 1
+    assert np.ptp(shown[:, 20:270]) < 0.02
 
 
 OBSERVATIONS = st.builds(

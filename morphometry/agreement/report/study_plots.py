@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse
 from PIL import Image, ImageDraw, ImageFilter
+from scipy.spatial import ConvexHull
 
 from morphometry.agreement.icc import Reliability
 from morphometry.agreement.median import Floats
@@ -22,7 +23,7 @@ from morphometry.agreement.study.landmarks import Example, Landmark
 _WIDE = 7.2
 _YELLOW = "#f0e442"
 # Shares of a film's longer side. The blur is half the height of large lettering.
-_WINDOW, _BLUR = 0.03, 0.015
+_MARGIN, _BLUR = 0.04, 0.015
 
 
 class Film(NamedTuple):
@@ -136,7 +137,7 @@ def ellipses(example: Example, landmarks: Mapping[str, Landmark], film: Film | N
         "landmark-scatter",
         "Where readers put each landmark. Each 95% ellipse is of the offsets from the consensus "
         f"in all cases, and is drawn {scale} on the points of {example.case}."
-        + " The film is blurred away from them, to hide any text on it."
+        + " The film is blurred outside them, to hide any label."
         * bool(film),
         draw,
         (width + 4, height + 0.3),
@@ -145,19 +146,21 @@ def ellipses(example: Example, landmarks: Mapping[str, Landmark], film: Film | N
 
 
 def veiled(film: Film, points: Floats) -> Floats:
-    """The film, sharp only around the points.
+    """The film, sharp only among and just around the points.
 
     A report is passed on, and a name may be burnt into a film whose file does not say so.
     """
     rows, columns = film.greys.shape
     side = max(rows, columns)
     sharp = Image.fromarray((255 * film.greys).astype(np.uint8))
-    windows = Image.new("L", sharp.size)
-    for x, y in (points * (columns / film.width, rows / film.height)).tolist():
-        ImageDraw.Draw(windows).circle((x, y), _WINDOW * side, fill=255)
+    turns = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    ring = _MARGIN * side * np.stack([np.cos(turns), np.sin(turns)], axis=1)
+    around = (points[:, None] * (columns / film.width, rows / film.height) + ring).reshape(-1, 2)
+    window = Image.new("L", sharp.size)
+    ImageDraw.Draw(window).polygon(around[ConvexHull(around).vertices].ravel().tolist(), fill=255)
     blurred = sharp.filter(ImageFilter.GaussianBlur(_BLUR * side))
-    windows = windows.filter(ImageFilter.BoxBlur(_WINDOW * side / 4))
-    return np.asarray(Image.composite(sharp, blurred, windows), dtype=np.float64) / 255
+    window = window.filter(ImageFilter.BoxBlur(_MARGIN * side / 4))
+    return np.asarray(Image.composite(sharp, blurred, window), dtype=np.float64) / 255
 
 
 def errors_by_reader(landmarks: Sequence[Landmark], readers: Sequence[str]) -> Plot:
