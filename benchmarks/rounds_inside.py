@@ -47,25 +47,25 @@ def measure(cases: int) -> None:
     first = study.rounds.get()
     _queue("everyone reads everything, at the start", manager)
 
-    _mark_read(first, readers[:2], "id % 100 < 90")
+    mark_read(first, readers[:2], "id % 100 < 90")
     study.rounds.update(readers_per_case=2)
     _queue("two readers a case, balanced, 90% read", readers[2])
 
     model = ModelVersion.objects.create(study=study, number=1, kind="quick", is_current=True)
     marks = {"eminence": {"points": [[1, 1]]}}
-    _one_for_each_case(Suggestion(model_version=model, marks=marks), usefulness="100 - id % 100")
+    one_for_each_case(Suggestion(model_version=model, marks=marks), usefulness="100 - id % 100")
     study.rounds.update(mode="assisted", blind_share=0.1)
     _queue("assisted, the most useful 90% read", readers[3])
-    _time("is a campaign's manager blinded", partial(is_blinded, manager))
+    timed("is a campaign's manager blinded", partial(is_blinded, manager))
 
     study.rounds.update(mode="blind", readers_per_case=None)
     Assignment.objects.filter(finished_at__gt=timezone.now() - timedelta(days=1)).delete()
-    _mark_read(first, readers[:2], "id % 100 >= 90")
-    _mark_read(first, [manager, *readers[2:]], "id > 0")
+    mark_read(first, readers[:2], "id % 100 >= 90")
+    mark_read(first, [manager, *readers[2:]], "id > 0")
     agreed = Consensus(basis="blind", preferred=True, marks=marks, provenance={})
-    _one_for_each_case(agreed, disagreement="id % 997")
+    one_for_each_case(agreed, disagreement="id % 997")
     print(f"With {Assignment.objects.count():,} assignments:")
-    _time("is a manager who has finished blinded", partial(is_blinded, manager))
+    timed("is a manager who has finished blinded", partial(is_blinded, manager))
     _pages(manager)
     create_round(study=study, actor=None, repeats=first, washout_days=28)
     print("With a repeat round:")
@@ -83,8 +83,8 @@ def _queue(situation: str, reader: Member) -> None:
         assert assignment
         finish_assignment(assignment)
 
-    _time(f"next case, first: {situation}", turn, repeats=1)
-    _time("next case, later", turn, repeats=50)
+    timed(f"next case, first: {situation}", turn, repeats=1)
+    timed("next case, later", turn, repeats=50)
 
 
 def _pages(member: Member, names: list[str] = PAGES) -> None:
@@ -96,10 +96,10 @@ def _pages(member: Member, names: list[str] = PAGES) -> None:
         assert client.get(url).status_code == 200
 
     for name in names:
-        _time(name, partial(get, reverse(name, args=[member.study.slug])))
+        timed(name, partial(get, reverse(name, args=[member.study.slug])))
 
 
-def _time(label: str, action: Callable[[], object], repeats: int = 3) -> None:
+def timed(label: str, action: Callable[[], object], repeats: int = 3) -> None:
     walls, cpus = [], []
     for _ in range(repeats):
         wall, cpu = time.perf_counter(), time.process_time()
@@ -109,16 +109,16 @@ def _time(label: str, action: Callable[[], object], repeats: int = 3) -> None:
     print(f"{1000 * median(walls):7.1f} ms {1000 * median(cpus):7.1f} ms of own CPU  {label}")
 
 
-def _mark_read(round_: Round, readers: list[Member], where: str) -> None:
+def mark_read(round_: Round, readers: list[Member], where: str) -> None:
     then = timezone.now() - timedelta(days=30)
     for reader in readers:
         turn = Assignment(round=round_, reader=reader, mode="blind", state="submitted")
         turn.created_at = turn.finished_at = then
         token = "gen_random_uuid()" if connection.vendor == "postgresql" else "hex(randomblob(16))"
-        _one_for_each_case(turn, where, token=token)
+        one_for_each_case(turn, where, token=token)
 
 
-def _one_for_each_case(row: Model, where: str = "id > 0", **expressions: str) -> None:
+def one_for_each_case(row: Model, where: str = "id > 0", **expressions: str) -> None:
     """Copy a row inside the database, which is twenty times as quick as `bulk_create`."""
     expressions["case_id"] = "id"
     fields = [field for field in row._meta.concrete_fields if not field.primary_key]

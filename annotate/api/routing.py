@@ -10,7 +10,6 @@ and the checked query and body. Its docstring goes in the schema.
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partialmethod
 from inspect import getdoc
 from typing import Any, TypeVar
 
@@ -106,27 +105,30 @@ class Operation:
         return " ".join([*roles, *hidden])
 
 
+@dataclass(frozen=True)
+class Method:
+    """The decorator for one HTTP method. Its options are the fields of `Operation`."""
+
+    name: str
+    operations: dict[str, dict[str, Operation]]
+
+    def __call__(self, route: str, *roles: Role, **options: Any) -> Callable[[F], F]:
+        def register(function: F) -> F:
+            self.operations[route][self.name] = Operation(function, roles, **options)
+            return function
+
+        return register
+
+
 class Routes:
     """The operations under one heading of the docs."""
 
     def __init__(self, heading: str) -> None:
         self.heading = heading
         self.operations: dict[str, dict[str, Operation]] = defaultdict(dict)
-
-    def add(self, method: str, route: str, *roles: Role, **options: Any) -> Callable[[F], F]:
-        """The options are the fields of `Operation`."""
-
-        def register(function: F) -> F:
-            self.operations[route][method] = Operation(function, roles, **options)
-            return function
-
-        return register
-
-    get = partialmethod(add, "get")
-    post = partialmethod(add, "post")
-    put = partialmethod(add, "put")
-    patch = partialmethod(add, "patch")
-    delete = partialmethod(add, "delete")
+        self.get, self.post, self.put, self.patch, self.delete = (
+            Method(name, self.operations) for name in ("get", "post", "put", "patch", "delete")
+        )
 
     def patterns(self) -> list[URLPattern]:
         return [path(route, self._view(methods)) for route, methods in self.operations.items()]

@@ -1,5 +1,7 @@
 """Settings of Django REST framework and of its schema."""
 
+URLCONF = "annotate.api.v1.urls"
+
 REST_FRAMEWORK: dict[str, object] = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["annotate.api.authentication.TokenAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
@@ -19,6 +21,7 @@ SPECTACULAR_SETTINGS: dict[str, object] = {
         "Make a token on your account's page, and send it as `Authorization: Bearer TOKEN`."
         " It has your roles, and is blinded as you are."
     ),
+    "DEFAULT_GENERATOR_CLASS": "annotate.api.schema.Generator",
     "OAS_VERSION": "3.1.0",
     "COMPONENT_SPLIT_REQUEST": True,
     "SCHEMA_COERCE_PATH_PK": True,

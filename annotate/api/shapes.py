@@ -49,8 +49,9 @@ def json_of(hint: object, **options: Any) -> Any:
 def valid(form: F) -> F:
     """For input whose rules live in a page's form."""
     if not form.is_valid():
-        errors = {name.replace("__all__", "request"): list(e) for name, e in form.errors.items()}
-        raise s.ValidationError(errors)
+        raise s.ValidationError(
+            {name.replace("__all__", "request"): str(e[0]) for name, e in form.errors.items()}
+        )
     return form
 
 

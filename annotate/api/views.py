@@ -1,4 +1,4 @@
-"""The pages that go with the API: a user's tokens, the schema and its docs."""
+"""The way into the API, and the pages that go with it: a user's tokens, the schema and docs."""
 
 from functools import cache
 
@@ -7,9 +7,10 @@ from allauth.account.decorators import reauthentication_required
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.urls import Resolver404, resolve
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
@@ -17,6 +18,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from annotate.accounts.reauthentication import can_reauthenticate
 from annotate.api import tokens
+from annotate.api.settings import URLCONF
 from annotate.site.errors import error_page
 from annotate.studies.access import signed_in
 from annotate.studies.outcomes import refusal_shown_on
@@ -73,13 +75,19 @@ def docs(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 @csrf_exempt
-def unknown(request: HttpRequest) -> HttpResponse:
-    """Django would redirect to add a missing slash, and clients would repeat a POST as a GET."""
-    return error_page(request, 404, "See /api/v1/docs/ for the addresses, which end with a slash.")
+def dispatch(request: HttpRequest) -> HttpResponseBase:
+    """The way into the API. A site that never uses it never spends the memory to load it."""
+    try:
+        request.resolver_match = match = resolve(request.path_info, URLCONF)
+    except Resolver404:
+        # No redirect to add a missing slash: a client would repeat its POST as a GET.
+        return error_page(request, 404, "See /api/v1/docs/ for addresses, which end with a slash.")
+    response: HttpResponseBase = match.func(request, **match.kwargs)
+    return response
 
 
 @cache
 def _schema() -> bytes:
-    from drf_spectacular.generators import SchemaGenerator
+    from annotate.api.schema import Generator
 
-    return orjson.dumps(SchemaGenerator().get_schema(public=True))  # type: ignore[no-untyped-call]
+    return orjson.dumps(Generator().get_schema(public=True))  # type: ignore[no-untyped-call]

@@ -73,7 +73,6 @@ INSTALLED_APPS = [
     "allauth.socialaccount",
     "drf_spectacular",
     "drf_spectacular_sidecar",
-    "rest_framework",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -138,7 +137,7 @@ STATICFILES_DIRS = [ASSETS / "frontend"]
 STATIC_URL = f"/static/{folder_version(ASSETS / 'frontend')}/"
 WHITENOISE_USE_FINDERS = True
 # Libraries' files are not part of that version, so they are not kept for good.
-WHITENOISE_IMMUTABLE_FILE_TEST = r"(?!)" if DEBUG else r"^(?!.*/(drf_|rest_|account/|mfa/))"
+WHITENOISE_IMMUTABLE_FILE_TEST = r"(?!)" if DEBUG else r"^(?!.*/(drf_|account/|mfa/))"
 
 # A local folder that stands in for the download of pretrained weights.
 PRETRAINED_WEIGHTS = Path(folder) if (folder := env.str("FIDUCIAL_WEIGHTS", "")) else None

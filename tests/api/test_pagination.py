@@ -29,6 +29,16 @@ def test_pages_hold_each_of_the_studys_rows_once(api, readings, path, key):
     assert found == [cases[:3], cases[3:6], cases[6:]]
 
 
+def test_the_largest_page_can_be_had(api, study):
+    cases = [make_case(study).pk for _ in range(100)]
+    entries = [
+        {"case": pk, "reader": r, "values": {"tpa": 20}} for pk in cases for r in "abcdefghijk"
+    ]
+    ok(api.post("imports/readings/", readings=entries))
+    page = ok(api.get("readings/", limit=1000))
+    assert (len(page["results"]), len(ok(api.get(page["next"]))["results"])) == (1000, 100)
+
+
 def test_filters_narrow_the_readings(api, readings, study):
     other, case = make_member(study), readings[0].assignment.case
     own = make_reading(other, case, mode="assisted", round=2)

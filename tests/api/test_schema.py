@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import pytest
 from django.core.management import call_command
@@ -26,3 +28,15 @@ def test_the_docs_page_calls_the_api_with_nothing_from_another_host(
     page.get_by_role("button", name="Execute").click()
     page.locator(".live-responses-table").get_by_text(manager.user.username).wait_for()
     assert [url for url in asked if not re.match(f"{live_server.url}|data:|blob:", url)] == []
+
+
+@pytest.mark.slow
+def test_a_site_that_serves_only_pages_never_loads_the_api():
+    script = (
+        "import sys, django; django.setup(); from django.template import loader;"
+        "loader.render_to_string('api/docs.html'); print('rest_framework.views' in sys.modules,"
+        "'rest_framework.compat' in sys.modules, 'annotate.api.urls' in sys.modules)"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], text=True) == "False False True\n"
+    )

@@ -284,7 +284,7 @@ API = {
 }
 
 UNGUARDED = {
-    *("api:unknown", "accounts/first/<token>/", "accounts/login/", "accounts/password/reset/"),
+    *("api:dispatch", "accounts/first/<token>/", "accounts/login/", "accounts/password/reset/"),
     *("account_login", "account_logout", "account_inactive", "account_signup", "account_email"),
     *("account_reauthenticate", "account_request_reauthentication_code"),
     *("account_confirm_reauthentication_code", "account_email_verification_sent"),

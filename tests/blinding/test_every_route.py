@@ -33,7 +33,7 @@ NAMES_THE_STUDY = {
 
 
 def test_every_route_and_every_method_of_the_api_has_its_row():
-    routes = list(all_routes())
+    routes = all_routes()
     assert {route.key for route in routes} == TABLE.keys() | UNGUARDED
     methods = {route.key: route.api_methods for route in routes if route.api_methods}
     assert methods == {key: set(row.admits) for key, row in API.items()}

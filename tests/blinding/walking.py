@@ -14,6 +14,7 @@ from django.urls import get_resolver
 from django.utils.regex_helper import normalize
 from rest_framework.parsers import MultiPartParser
 
+from annotate.api.settings import URLCONF
 from annotate.api.tokens import create_token
 from tests.blinding.world import FORMULA, TAG
 
@@ -29,12 +30,16 @@ class Route(NamedTuple):
     takes_files: bool
 
 
-def all_routes(patterns=None, regex="", namespace=""):
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
+def all_routes():
+    return list(_routes([*get_resolver().url_patterns, *get_resolver(URLCONF).url_patterns]))
+
+
+def _routes(patterns, regex="", namespace=""):
+    for entry in patterns:
         whole = regex + entry.pattern.regex.pattern.removeprefix("^")
         if hasattr(entry, "url_patterns"):
             inner = f"{entry.namespace}:" if entry.namespace else namespace
-            yield from all_routes(entry.url_patterns, whole, inner)
+            yield from _routes(entry.url_patterns, whole, inner)
             continue
         template, parts = normalize(whole)[0]
         path = (template % {part: f"<{part}>" for part in parts}).removeprefix(API_ROOT)

@@ -190,7 +190,7 @@ def _records(
     cases = chosen_cases(member, [entry["case"] for entry in entries])
     names = dict(cases.values_list("pk", "name"))
     for position, entry in enumerate(entries):
-        named = entry | {"case": names[entry["case"]]}
+        named: dict[str, Any] = entry | {"case": names[entry["case"]]}
         yield Record(**named, **shared, where=f"{field}.{position}")
 
 

@@ -80,7 +80,7 @@ class ModelChoice(ProtocolChoice):
 @routes.post("measure/", body=Sheet, reply=Measured)
 def measure(user: User, **sheet: Any) -> dict[str, object]:
     """Compute a protocol's values from marks, with how sensitive each is to their error."""
-    choice = {name: sheet.pop(name) for name in ProtocolChoice().fields if name in sheet}
+    choice = {name: sheet.pop(name) for name in ("protocol", "yaml", "parameters") if name in sheet}
     protocol = protocol_of(user, **choice)
     case = _picture(user, sheet.pop("film", None), sheet.pop("spacing_mm", None))
     measured = measuring.measure_film(case, measuring.Sheet(source="", **sheet), protocol)

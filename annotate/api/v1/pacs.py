@@ -9,7 +9,7 @@ from rest_framework import serializers as s
 from annotate.accounts.models import User
 from annotate.api.pagination import Paging
 from annotate.api.routing import STUDY, Routes
-from annotate.api.shapes import JobStatus, Shape, Text, valid
+from annotate.api.shapes import Id, JobStatus, Shape, Text, valid
 from annotate.jobs.models import Job
 from annotate.pacs import searching, transfers
 from annotate.pacs.forms import EndpointForm, SearchForm
@@ -65,6 +65,7 @@ class FoundSeries(Shape):
 
 class Pull(Shape):
     series = s.ListField(child=s.CharField(), min_length=1, max_length=searching.PAGE_SIZE)
+    frame = Id(required=False, help_text="Which frame of the images that have several, from 1.")
 
 
 @routes.get("pacs/", query=Paging, reply=PacsSettings, administrators=True)
@@ -110,9 +111,9 @@ def search_pacs(member: Member, pk: int, **query: Any) -> dict[str, object]:
 
 
 @routes.post(f"{PACS}pull/", Role.MANAGER, body=Pull, reply=JobStatus, status=202)
-def pull_from_pacs(member: Member, pk: int, *, series: list[str]) -> Job:
+def pull_from_pacs(member: Member, pk: int, **pull: Any) -> Job:
     """Add series as cases, by the keys that a search gave."""
-    return transfers.request_pull(endpoint=_endpoint(member, pk), series=series, actor=member)
+    return transfers.request_pull(endpoint=_endpoint(member, pk), actor=member, **pull)
 
 
 @routes.post(f"{PACS}send/", Role.MANAGER, reply=JobStatus, status=202, results=True)

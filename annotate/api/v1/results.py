@@ -1,6 +1,6 @@
 """Readings, their measurements and the consensus. Cases go by their ids, never by name."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers as s
 
@@ -127,7 +127,7 @@ def list_readings(member: Member, *, purpose: str, **filters: int | str) -> Quer
     chosen = Assignment.objects.filter(
         round__in=list(study.rounds.filter(purpose=purpose)), case__exclusion_reason="", **filters
     ).exclude(case__in=hidden_cases(member))
-    readings = Reading.objects.live().prefetch_related(
+    readings = Reading.objects.live().select_related(
         "assignment__reader", "assignment__round", "measurements"
     )
     if "case" in filters:
@@ -151,12 +151,12 @@ def return_reading(member: Member, pk: int, *, note: str) -> None:
 @routes.get(
     f"{STUDY}consensus/", *SEE_RESULTS, query=BasisFilter, reply=Agreed, key="case_id", results=True
 )
-def list_consensus(member: Member, **filters: str) -> QuerySet[Consensus]:
+def list_consensus(member: Member, *, basis: str = "") -> QuerySet[Consensus]:
     """The reference marks and values of each included case."""
     bring_up_to_date(member.study)
     note_results_seen(member)
     cases = member.study.cases.included().exclude(pk__in=hidden_cases(member))
-    chosen = Consensus.objects.filter(**filters or {"preferred": True})
+    chosen = Consensus.objects.filter(Q(basis=basis) if basis else Q(preferred=True))
     return chosen.filter(Exists(cases.filter(pk=OuterRef("case"))))
 
 

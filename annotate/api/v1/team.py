@@ -1,5 +1,6 @@
 """A study's members, and the invitations that bring more."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -75,10 +76,12 @@ def list_members(member: Member) -> QuerySet[Member]:
 
 
 @routes.patch(f"{STUDY}members/<int:pk>/", Role.MANAGER, body=MemberSettings, reply=Colleague)
-def change_member(member: Member, pk: int, **changes: Any) -> Member:
+def change_member(
+    member: Member, pk: int, *, name: str | None = None, roles: Sequence[str] = ()
+) -> Member:
     """Set a member's roles or name."""
     person = get_object_or_404(member.study.members, pk=pk, removed_at=None)
-    team.change_member(member=person, actor=member, **{"roles": person.roles} | changes)
+    team.change_member(member=person, roles=roles or person.roles, name=name, actor=member)
     return person
 
 
