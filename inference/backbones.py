@@ -89,7 +89,7 @@ class _TransformerLayer(nn.Module):
         attended = functional.scaled_dot_product_attention(query, key, value)
         tokens = tokens + self.layer_scale1 * self.out(attended.transpose(1, 2).reshape(-1, _WIDTH))
         mixed: Tensor = self.fc2(functional.gelu(self.fc1(self.norm2(tokens))))
-        return tokens + self.layer_scale2 * mixed
+        return torch.addcmul(tokens, self.layer_scale2, mixed)
 
 
 class Dino(Pretrained):
@@ -120,7 +120,7 @@ class Dino(Pretrained):
         The other patches never enter the network, so a turned film costs what an upright one does.
         """
         patches = self.projection(as_imagenet(picture[None]))
-        positions = self.position_embeddings[:, 1:].unflatten(1, (_GRID, _GRID)).permute(0, 3, 1, 2)
+        positions = self.position_embeddings[:, 1:].reshape(1, _GRID, _GRID, -1).permute(0, 3, 1, 2)
         patches = patches + functional.interpolate(positions, wanted.shape, mode="bicubic")
         first = self.cls_token[0] + self.position_embeddings[0, :1]
         tokens = torch.cat([first, patches[0].permute(1, 2, 0)[wanted]])

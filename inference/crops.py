@@ -88,7 +88,7 @@ def _crop(
         if part.key in sample.traces:
             mask[:] = rasterise(sample.traces[part.key], view)
     # A crop seldom shows which bone it is of, so each mask is learned only where that bone is.
-    mask_weights = masks.any(axis=(1, 2))
+    mask_weights = np.asarray(masks.any(axis=(1, 2)))
     picture = sample.film.sample(view.posed(sample.pose)).numpy()
     return picture, points, point_weights, masks, mask_weights
 

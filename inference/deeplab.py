@@ -112,7 +112,7 @@ class DeepLab(Network):
         usual_x = dict(
             zip((part.key for part in self.layout.parts), self.usual_x.tolist(), strict=True)
         )
-        guesses = {}
+        guesses: dict[str, Guess] = {}
         for keys, probability in zip(
             self.classes, as_floats(logits[0].softmax(dim=0))[1:], strict=True
         ):

@@ -48,8 +48,8 @@ class Film:
 
         inside = np.argwhere(exposed)[:, ::-1]
         corners = inside[ConvexHull(inside, qhull_options="QJ").vertices]
-        corners = (corners[:, None] + [[0, 0], [0, 1], [1, 0], [1, 1]]).reshape(-1, 2) * stride
-        hull = ConvexHull(np.minimum(corners, grey.shape[::-1]))
+        squares = (corners[:, None] + [[0, 0], [0, 1], [1, 0], [1, 1]]).reshape(-1, 2) * stride
+        hull = ConvexHull(np.minimum(squares, grey.shape[::-1]))
         middle = box_around(hull.points).mean(axis=0)
         self._to_grey = similarity(math.sqrt(hull.volume), shift=middle)
         self.to_image: Floats = np.diag([*(self.size / grey.shape[::-1]), 1]) @ self._to_grey

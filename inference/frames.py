@@ -61,7 +61,7 @@ def similarity(
 
 
 def apply(matrix: Floats, points: ArrayLike) -> Floats:
-    return np.asarray(points, dtype=float) @ matrix[:2, :2].T + matrix[:2, 2]
+    return np.asarray(np.asarray(points, dtype=float) @ matrix[:2, :2].T + matrix[:2, 2])
 
 
 def invert(matrix: Floats) -> Floats:

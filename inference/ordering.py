@@ -30,7 +30,7 @@ def order_by_usefulness(
     weights = np.asarray(uncertainty, dtype=np.float32)
     by_doubt = np.argsort(-weights, kind="stable")
     if len(weights) < 2:
-        return by_doubt.tolist()
+        return list(range(len(weights)))
     # The work is quadratic, so a large study is stood for by cases from the whole range of doubt.
     pool = by_doubt[:: -(-len(weights) // _POOL)]
     vectors = np.array([embeddings[index] for index in pool], dtype=np.float32)
@@ -46,9 +46,9 @@ def order_by_usefulness(
         chosen.append(int(gain.argmax()))
         gap = np.minimum(gap, apart[chosen[-1]])
     first = pool[chosen]
-    return np.concatenate([first, by_doubt[~np.isin(by_doubt, first)]]).tolist()
+    return [*first.tolist(), *by_doubt[~np.isin(by_doubt, first)].tolist()]
 
 
 def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Half the squared distances between unit vectors."""
-    return np.maximum(1 - first @ second.T, 0)
+    return np.asarray(1 - first @ second.T).clip(min=0)

@@ -48,7 +48,7 @@ def deform(template: Floats, slots: Floats) -> Floats:
     """A template, bent so that its pins come to lie on `slots`."""
     along, pinned = np.arange(RIM_POINTS), pins(template)
     shifts = [np.interp(along, pinned, s, period=RIM_POINTS) for s in (slots - template[pinned]).T]
-    return template + np.stack(shifts, axis=1)
+    return np.asarray(template + np.stack(shifts, axis=1))
 
 
 def depth_inside(outline: Floats, view: View) -> Floats:
@@ -58,13 +58,13 @@ def depth_inside(outline: Floats, view: View) -> Floats:
     return np.asarray(depth - np.sign(depth) / 2)[1:-1, 1:-1]
 
 
-def rasterise(outline: Floats, view: View) -> NDArray[np.float32]:
+def rasterise(outline: Floats, view: View) -> Floats:
     """The share of each of a view's pixels that lies inside an outline."""
     canvas = Image.new("L", (view.columns * _SUBPIXELS, view.rows * _SUBPIXELS))
     if len(outline):
         corners = np.floor(apply(invert(view.matrix), outline) * _SUBPIXELS)
         ImageDraw.Draw(canvas).polygon(corners.ravel().tolist(), fill=255)
-    return np.asarray(canvas.reduce(_SUBPIXELS), dtype=np.float32) / 255
+    return np.asarray(np.divide(canvas.reduce(_SUBPIXELS), 255))
 
 
 def largest_regions(mask: NDArray[np.bool_], count: int) -> list[NDArray[np.bool_]]:

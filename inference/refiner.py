@@ -68,7 +68,7 @@ class Refiner(nn.Module):
     def _loss(self, batch: Batch) -> Tensor:
         device = device_of(self)
         places, masks = self(batch.pictures.to(device))
-        loss = places.new_zeros(())
+        loss: Tensor = places.new_zeros(())
         if (asked := batch.point_weights > 0).any():
             cells = (
                 torch.from_numpy(View(np.eye(3), SIDE, SIDE).centres(_CELL)).float().flatten(0, 1)
@@ -89,7 +89,7 @@ class Refiner(nn.Module):
     ) -> Iterator[tuple[Tensor, Tensor]]:
         """The network's two outputs for each view, computed a few views at a time."""
         pictures = standardise(torch.stack([film.sample(view.posed(pose)) for view in views]))
-        for some in pictures.split(24):
+        for some in torch.split(pictures, 24):
             yield from zip(*self(some.to(device_of(self))), strict=True)
 
     def places(

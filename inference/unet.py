@@ -154,7 +154,8 @@ def _pixels(like: Tensor) -> Tensor:
 
 
 def _distances(points: Tensor) -> Tensor:
-    return (_pixels(points) - points[:, None]).norm(dim=2)
+    apart: Tensor = (_pixels(points) - points[:, None]).norm(dim=2)
+    return apart
 
 
 def _region(film: Film, pose: Floats, points: Floats) -> View:
