@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from annotate.reading import endpoints, example, views
+from annotate.reading import endpoints, example, script, views
 
 TILE = "tiles/<int:level>/<int:column>/<int:row>"
 
@@ -24,4 +24,7 @@ study_patterns: list[URLPattern | URLResolver] = [
 ]
 
 app_name = "reading"
-urlpatterns = [path("studies/<slug:slug>/read/", include(study_patterns))]
+urlpatterns = [
+    path("studies/<slug:slug>/read/", include(study_patterns)),
+    path("room.js", script.script, name="script"),
+]

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_safe
 from annotate.cases.films import tile_response
 from annotate.reading.access import assignment_or_404
 from annotate.reading.example import example_json
+from annotate.reading.script import script_url
 from annotate.reading.shown import protocol_json, turn_json
 from annotate.reading.submitting import LONGEST_TEXT
 from annotate.rounds.models import Assignment, Round
@@ -24,18 +25,6 @@ from annotate.studies.models import Member, Role
 
 STEPS_BACK = 20
 """How many cases the room's Previous button can go back through after a reload."""
-
-MODULES = [
-    *("viewer/viewer.js", "viewer/dom.js", "viewer/geometry.js", "viewer/view.js"),
-    *("viewer/pyramid.js", "viewer/painter.js", "viewer/tone.js", "viewer/gestures.js"),
-    *("viewer/shortcuts.js", "viewer/toolbar.js", "viewer/scale-bar.js", "viewer/shapes.js"),
-    *("viewer/editor.js", "viewer/editor-keys.js", "viewer/editor-layer.js"),
-    *("viewer/editor-tool.js", "viewer/input-list.js", "viewer/readers-overlay.js"),
-    *("viewer/schematic.js", "viewer/throttle.js"),
-    *("room/desk.js", "room/draft.js", "room/clock.js", "room/server.js"),
-    *("room/questions.js", "room/values.js", "room/dialogs.js", "room/notices.js"),
-]
-"""All that room.js imports. Named in the page, they load at once and not level by level."""
 
 
 @never_cache
@@ -114,7 +103,7 @@ def _room(request: HttpRequest, assignment: Assignment) -> TemplateResponse:
     }
     context = {
         "data": data,
-        "modules": MODULES,
+        "script": script_url(),
         "longest_text": LONGEST_TEXT,
         "reasons": [entry.label for entry in study.protocol.exclusions if not entry.when],
     }

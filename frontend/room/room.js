@@ -9,6 +9,7 @@ import { showSchematic } from "../viewer/schematic.js";
 import { Viewer } from "../viewer/viewer.js";
 import { Desk } from "./desk.js";
 import { askForReason, confirmWarnings } from "./dialogs.js";
+import { showExample } from "./example.js";
 import { say, showBadge, showSaving } from "./notices.js";
 import { Failure, post } from "./server.js";
 
@@ -121,7 +122,7 @@ async function finish(action, body) {
 }
 
 function showProgress() {
-  find("#count", HTMLElement).textContent = `${page.count.toLocaleString("en")} read`;
+  find("#count", HTMLElement).textContent = `${page.count} read`;
   find("#previous", HTMLButtonElement).disabled = !previous();
 }
 
@@ -203,7 +204,6 @@ const { example, protocol } = page;
 const opening = show(turn);
 viewer.stage.focus();
 if (example) {
-  const { showExample } = await import("./example.js");
   showExample(desk.list.picture, desk.editor, example);
 } else if (protocol.schematic) {
   showSchematic(desk.list.picture, desk.editor, protocol.schematic);

@@ -3,13 +3,11 @@ import json
 import re
 
 import pytest
-from django.conf import settings
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
 from annotate.reading.models import Reading
-from annotate.reading.views import MODULES
 from annotate.rounds.adjudication import start_adjudication
 from annotate.rounds.models import Assignment
 from annotate.rounds.turns import return_reading
@@ -161,12 +159,11 @@ def test_next_and_save_take_few_queries(reader, client_of, django_assert_max_num
         assert reply.json() == {"revision": 1}
 
 
-def test_the_page_preloads_exactly_the_modules_that_the_room_imports():
-    frontend = settings.ASSETS / "frontend"
+def test_the_room_loads_one_script_that_a_browser_may_keep(reader, client_of):
+    page = client_of(reader).get(url_of(make_assignment(reader, make_film(reader.study))))
+    [address] = re.findall(r'<script[^>]* src="(.+?)"', page.text)
+    script = Client().get(address)
 
-    def imports(path):
-        for name in re.findall(r'^(?:import .*|}) from "(.+)";', path.read_text(), re.MULTILINE):
-            yield (module := (path.parent / name).resolve())
-            yield from imports(module)
-
-    assert set(imports(frontend / "room/room.js")) == {frontend / name for name in MODULES}
+    assert "immutable" in script["Cache-Control"]
+    assert script.text.count("class Viewer ") == 1
+    assert not re.search(r"^(import|export) ", script.text, re.MULTILINE)
