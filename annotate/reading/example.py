@@ -74,7 +74,7 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
                 return redirect("reading:example", study.slug)
     except InputError as error:
         messages.error(request, str(error))
-    names = study.cases.exclude(pixel_digest="").order_by("name").values_list("name", flat=True)
+    names = study.cases.readable().order_by("name").values_list("name", flat=True)
     return TemplateResponse(
         request, "reading/example.html", {**context, "names": names[:NAMES_OFFERED]}
     )
@@ -114,6 +114,8 @@ def _named(study: Study, name: str) -> Case:
 def _require_suitable(case: Case) -> None:
     if not case.pixel_digest:
         raise InputError("This case has no image.")
+    if case.burned_in:
+        raise InputError("This film may show identifying text. Check it on the Cases page first.")
     if case.burned_in:
         raise InputError("This film may show identifying text. Check it on the Cases page first.")
     if not case.exclusion_reason and Reading.objects.filter(assignment__case=case).exists():

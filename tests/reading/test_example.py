@@ -53,3 +53,11 @@ def test_a_film_that_may_name_its_patient_is_no_example(study):
     case.burned_in = True
     with pytest.raises(InputError, match="identifying text"):
         set_example(case=case, marks=TPLO_MARKS, actor=None)
+
+
+def test_a_film_that_may_name_its_patient_is_not_shown_to_readers(study):
+    case = make_film(study)
+    case.burned_in = True
+
+    with pytest.raises(InputError, match="identifying text"):
+        set_example(case=case, marks=TPLO_MARKS, actor=None)
