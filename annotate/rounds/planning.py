@@ -87,8 +87,11 @@ def change_round(*, round_: Round, actor: Member | None, **settings: Unpack[Sett
     round_.save()
     if changed & {"mode", "subset_size", "repeats"}:
         round_.assignments.all().delete()
-        _put_back_subset(round_)
+        earlier = list(round_.subset.filter(for_concordance=True).values_list("pk", flat=True))
+        round_.subset.clear()
+        # They are still set aside, so the new draw takes them before any of the study's own.
         _draw_subset(round_)
+        Case.objects.filter(pk__in=earlier, subset_rounds=None).update(for_concordance=False)
     _record(round_, actor, "round.changed")
 
 
@@ -118,7 +121,8 @@ def delete_round(*, round_: Round, actor: Member | None) -> None:
     if later := round_.repeated_by.first():
         raise InputError(f"{later} repeats it. Delete that one first.")
     audit.record(round_.study, actor, "round.deleted", round=round_.pk)
-    _put_back_subset(round_)
+    if round_.purpose == Round.Purpose.CONCORDANCE:
+        round_.subset.update(for_concordance=False)
     round_.delete()
 
 
@@ -240,9 +244,3 @@ def _draw_subset(round_: Round) -> None:
     link.objects.bulk_create(link(round=round_, case_id=case_id) for case_id in case_ids)
     if for_concordance:
         round_.subset.update(for_concordance=True)
-
-
-def _put_back_subset(round_: Round) -> None:
-    if round_.purpose == Round.Purpose.CONCORDANCE:
-        round_.subset.update(for_concordance=False)
-    round_.subset.clear()

@@ -149,3 +149,16 @@ def test_a_locked_study_gets_no_new_round(study, post, everything):
 
     assert "is locked" in post("new", **everything).text
     assert study.rounds.count() == 1
+
+
+def test_resizing_a_concordance_round_keeps_the_films_that_were_set_aside(study, reader):
+    make_cases(study, 40)
+    set_aside = {make_case(study, for_concordance=True) for _ in range(3)}
+    round_ = create_round(
+        study=study, purpose="concordance", actor=None, subset_size=3, reference=reader, tolerance=1
+    )
+
+    change_round(round_=round_, actor=None, subset_size=4)
+    assert set(round_.subset.all()) > set_aside
+    change_round(round_=round_, actor=None, subset_size=2)
+    assert set(study.cases.filter(for_concordance=True)) == set(round_.subset.all())
