@@ -46,7 +46,7 @@ export class InputList {
     words.append(this.#title, this.#definition, this.#hint);
     host.classList.add("input-list");
     const title = "Next landmark, zoomed in (N)";
-    const next = button({ class: "input-next", title }, () => editor.step(1), "Next ›");
+    const next = button({ class: "input-next", title }, () => editor.step(1), "Next mark ›");
     host.append(words, next, this.picture, actions, this.#list);
     editor.viewer.keepFocus(host);
     for (const event of ["change", "select"]) editor.addEventListener(event, () => this.#update());
