@@ -13,6 +13,7 @@ const REMEDIES = { "signed out": "Sign in again", outdated: "Reload", gone: "Go 
 /** Show a problem, with a link that mends it if there is one, or clear it. @param {Failure | string} problem */
 export function say(problem = "") {
   notice.hidden = !problem;
+  notice.dataset.kind = problem instanceof Failure ? problem.kind : "";
   if (!(problem instanceof Failure)) return notice.replaceChildren(problem);
   const remedy = REMEDIES[problem.kind];
   // This case's own address leads through signing in; the one above it to the next case.
@@ -28,7 +29,9 @@ export function showBadge(words, tone = "") {
 
 /** @param {Draft} draft */
 export function showSaving({ failure, saved }) {
-  if (failure || badge.classList.contains("warning")) say(failure);
+  // A submission's failure says more than the draft's, which follows it for the same reason.
+  const news = failure ? failure.kind !== notice.dataset.kind : badge.classList.contains("warning");
+  if (news) say(failure);
   if (!failure) return saved ? showBadge("Saved", "success") : showBadge("Saving…");
   const kept = failure.kind === "offline" || failure.kind === "signed out";
   showBadge(kept ? "Kept on this device" : "Not saved", "warning");

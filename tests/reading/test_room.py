@@ -167,6 +167,8 @@ def test_two_tabs_share_their_work_and_the_slower_cannot_overwrite_a_reading(roo
     expect(room.page.locator("#problem")).to_contain_text("another tab")
     room.press("Enter")
     expect(room.page.locator("#problem")).to_contain_text("Not sent")
+    expect(room.page.locator("#saved")).to_have_text("Not saved")
+    expect(room.page.locator("#problem")).to_contain_text("Not sent")
     assert live_marks(room.assignment) == submitted
 
 
