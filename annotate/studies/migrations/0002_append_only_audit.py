@@ -24,5 +24,5 @@ def add_trigger(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("studies", "0003_progress")]
+    dependencies = [("studies", "0001_initial")]
     operations = [migrations.RunPython(add_trigger)]
