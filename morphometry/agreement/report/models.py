@@ -65,8 +65,8 @@ def model_sentence(score: ModelScore, facts: ModelFacts) -> str:
         parts.append(f"Its points lay on average {error} from the consensus.")
     if score.unmatched:
         parts.append(
-            f"Readers did not measure {listed(score.unmatched)}: add a comparison to set the model "
-            "against what they did measure."
+            f"Readers did not measure {listed(score.unmatched)}, so there it can only be judged "
+            "by a chosen comparison with another measurement."
         )
     for verdict, words in _VERDICTS.items():
         if names := [t.quantity.label for t in tests_of(score) if t.result.verdict == verdict]:
