@@ -57,6 +57,8 @@ def test_review_draws_each_reader_and_returns_a_reading(page_of, study, manager)
     page.goto(reverse("rounds:review", args=[study.slug, case.pk]))
     wait_for_film(page, case)
     expect(page.locator(".viewer-stage g.reader")).to_have_count(2)
+    stage, legend = (page.locator(f".viewer-{part}").bounding_box() for part in ("stage", "legend"))
+    assert legend["y"] >= stage["y"] + stage["height"] - 1
     page.get_by_text("Return it with a note").last.click()
     page.get_by_label("Note to Reader 2").press_sequentially("Not the tuberosity")
     page.get_by_role("button", name="Return to Reader 2").click()
