@@ -2,10 +2,13 @@
 
 const reference = /** @type {HTMLElement} */ (document.getElementById("reference"));
 
-Reflect.get(window, "SwaggerUIBundle")({
+Reflect.get(
+  window,
+  "SwaggerUIBundle",
+)({
   domNode: reference,
   url: reference.dataset.schema,
-  deepLinking: true,
+  docExpansion: "none",
   defaultModelsExpandDepth: -1,
   // By default the schema's address is sent to a validator on another host.
   validatorUrl: null,

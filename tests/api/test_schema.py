@@ -23,6 +23,7 @@ def test_the_docs_page_calls_the_api_with_nothing_from_another_host(
     page.locator(".modal-ux input").fill(api.secret)
     page.get_by_role("button", name="Apply credentials").click()
     page.get_by_role("button", name="Close", exact=True).click()
+    page.locator(".opblock-tag[data-tag=Account]").click()
     page.get_by_text("The user whose token this is.").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
