@@ -74,9 +74,19 @@ def test_a_port_in_use_is_refused(site):
         site.command("start", "--port", site.port)
 
 
+def test_a_worker_leaves_when_it_is_idle(site):
+    site.python(
+        f"{ENQUEUE}\nenqueue('tests.jobs.handlers.add', title='Sum', queue='training', a=1, b=2)"
+    )
+    wait_for(site.workers, "a worker to take the job")
+    wait_for(lambda: not site.workers(), "the worker to leave")
+    assert site.query("SELECT state FROM jobs_job WHERE title = 'Sum'") == [("done",)]
+    assert "ended with status" not in site.log.read_text()
+
+
 def test_workers_do_not_wait_for_each_other_and_outlive_nothing(site, tmp_path):
     go, never = str(tmp_path / "go"), str(tmp_path / "never")
-    (site.home / "broker/messages").mkdir(parents=True)
+    (site.home / "broker/messages").mkdir(parents=True, exist_ok=True)
     (site.home / "broker/messages/1_cut-short.general.msg").touch()
     site.python(
         f"{ENQUEUE}\nwait({never!r}, 'training')\n"
