@@ -57,8 +57,9 @@ class Loader:
         reader_names: Mapping[int, str] | None = None,
         case_names: Mapping[int, str] | None = None,
         with_models: bool = True,
+        with_notes: bool = True,
     ) -> None:
-        self.study, self._case_names = study, case_names
+        self.study, self._case_names, self._with_notes = study, case_names, with_notes
         counted = Reading.objects.counted(study).filter(assignment__reader=OuterRef("pk"))
         self.readers = list(study.members.filter(Exists(counted)).order_by("pk"))
         self._names = {m.pk: reader_names[m.pk] if reader_names else m.name for m in self.readers}
@@ -171,6 +172,10 @@ class Loader:
 
     def _observe(self, row: _Row, withheld: list[tuple[datetime, Marks]]) -> Observation:
         observation = observation_of(row, self._names.get(row["assignment__reader"], ""))
+        if observation.given and not self._with_notes:
+            # The notes of an imported table are free text, which could name anyone.
+            given = {key: value._replace(note="") for key, value in observation.given.items()}
+            observation = replace(observation, given=given)
         suggestion = row["assignment__suggestion__marks"]
         if _drawn_blind(row):
             # A later suggestion could come from a model that has learned from this very reading.
@@ -219,7 +224,9 @@ def release_statistics(
 
     It holds no id and no time, so the same readings in the same order give the same bytes.
     """
-    loader = Loader(study, reader_names=reader_names, case_names=case_names, with_models=False)
+    loader = Loader(
+        study, reader_names=reader_names, case_names=case_names, with_models=False, with_notes=False
+    )
     table = loader.table()
     no_films = np.zeros(len(table.cases), dtype=np.bool_)
     blind, assisted = (findings_of(table, mode, {}, no_films) for mode in MODES)

@@ -105,8 +105,8 @@ def read_case_table(source: Path | File) -> CaseTable:
     # Not capped, since a table's ages may well be in months.
     if any(isinstance(age, float) and age > OLDEST_AGE for age in columns.get("age", [])):
         warnings.append(
-            f"{table.name}: ages over {OLDEST_AGE} are kept as given. If they are in years, they "
-            "may identify someone in a release."
+            f"{table.name}: ages over {OLDEST_AGE} are kept, but a release gives them as "
+            f"{OLDEST_AGE}. If they are in months, name the column “age (months)”."
         )
     rows = [
         Row(

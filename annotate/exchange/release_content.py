@@ -22,8 +22,9 @@ from annotate.reading.models import Reading
 from annotate.rounds.models import Assignment
 from annotate.studies.models import Study
 from morphometry.formats import release, rows
-from morphometry.formats.records import Entry
+from morphometry.formats.records import Entry, Record
 from morphometry.formats.spreadsheets import csv_chunks
+from morphometry.imaging.radiograph import OLDEST_AGE
 
 CASE_COLUMNS = (
     *("case", "patient", "split", "split_source", "image", "width", "height"),
@@ -121,16 +122,14 @@ class Content:
         )
         yield Entry("cases.csv", csv_chunks([*CASE_COLUMNS, *extra], table))
         yield Entry("landmarks.csv", rows.landmark_csv(selection.records("readings")))
-        yield Entry(
-            "measurements.csv", rows.measurement_csv(selection.records("readings", values=True))
-        )
+        measured = map(self._without_imported_notes, selection.records("readings", values=True))
+        yield Entry("measurements.csv", rows.measurement_csv(measured))
         yield Entry(
             "consensus.csv",
             csv_chunks(exporting.CONSENSUS_COLUMNS, exporting.consensus_rows(selection)),
         )
-        yield Entry(
-            "consensus_measurements.csv", rows.measurement_csv(selection.records("consensus"))
-        )
+        agreed = map(self._without_imported_notes, selection.records("consensus"))
+        yield Entry("consensus_measurements.csv", rows.measurement_csv(agreed))
         answers = (
             row for row in exporting.answer_rows(selection) if row[3] in self._closed_questions
         )
@@ -146,6 +145,19 @@ class Content:
         return {
             question.key for question in self.study.protocol.questions if question.kind != "text"
         }
+
+    @cached_property
+    def _imported_notes(self) -> set[str]:
+        """The protocol's reasons for an undefined value are safe; a table's could name anyone."""
+        readings = Reading.objects.live().filter(assignment__round__study=self.study)
+        given = readings.exclude(values={}).values_list("values", flat=True).iterator()
+        return {note for values in given for *_, note in values.values() if note}
+
+    def _without_imported_notes(self, record: Record) -> Record:
+        for key, value in record.values.items():
+            if value.note in self._imported_notes:
+                record.values[key] = value._replace(note="")
+        return record
 
     @cached_property
     def _metadata_keys(self) -> set[str]:
@@ -168,9 +180,9 @@ class Content:
                     "split": str(splits[case.patient_key]),
                     "split_source": "declared" if case.patient_key in declared else "drawn",
                     "image": self.image_path(case.pk) if case.pk in self.films else None,
-                    "metadata": {
-                        k: v for k, v in case.metadata.items() if k in self._metadata_keys
-                    },
+                    "metadata": _with_ages_capped(
+                        {k: v for k, v in case.metadata.items() if k in self._metadata_keys}
+                    ),
                     "trained": [name for name, seen in trained.items() if case.patient_key in seen],
                 }
                 for case in Case.objects.filter(pk__in=pks).order_by("pk")
@@ -212,7 +224,7 @@ class Content:
                     "answers": {
                         k: v for k, v in reading.answers.items() if k in self._closed_questions
                     },
-                    "values": reading.values,
+                    "values": _without_notes(reading.values),
                 }
             )
         return found
@@ -228,7 +240,7 @@ class Content:
             (case, model): {"marks": marks, "values": {}, "seconds": None}
             for case, model, marks in trials.values_list("case", "model_version", "marks")
         } | {
-            (case, model): {"marks": marks, "values": values, "seconds": seconds}
+            (case, model): {"marks": marks, "values": _without_notes(values), "seconds": seconds}
             for case, model, marks, values, seconds in made.values_list(
                 "case", "model_version", "marks", "values", "seconds"
             )
@@ -237,6 +249,21 @@ class Content:
         for case, model in sorted(results):
             found[case].append({"model": self.models[model], **results[case, model]})
         return found
+
+
+def _without_notes(given: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    return {key: [value, unit, ""] for key, (value, unit, _) in given.items()}
+
+
+def _with_ages_capped(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Great ages identify people. One in words, such as `93 years`, has no cap and is left out."""
+    for key in [key for key in metadata if key.lower().startswith("age")]:
+        oldest = OLDEST_AGE * (12 if "month" in key.lower() else 1)
+        if not isinstance(age := metadata[key], str):
+            metadata[key] = min(age, float(oldest))
+        elif any(int(number) > oldest for number in re.findall(r"\d+", age)):
+            del metadata[key]
+    return metadata
 
 
 def _pseudonym(study: Study, name: str, pixel_digest: str | None) -> str:

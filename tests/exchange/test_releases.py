@@ -116,6 +116,27 @@ def test_it_names_nobody_and_its_checksums_cover_everything(study):
     assert b"28 readings by 2 readers of 8 radiographs from 4 patients" in files["README.md"]
 
 
+def test_ages_over_89_are_capped_in_years_and_in_months(study):
+    given = [{"age": 97.0}, {"age": "93 years"}, {"age": "7 years"}, {"age_months": 96.0}]
+    given.append({"age_months": 1150.0})
+    for case, metadata in zip(study.cases.order_by("pk"), given, strict=False):
+        study.cases.filter(pk=case.pk).update(metadata=metadata)
+    lines = files_of(released(study, images=False))["cases.jsonl"].splitlines()
+    assert [json.loads(line)["metadata"] for line in lines[:5]] == [
+        *({"age": 90}, {}, {"age": "7 years"}),
+        *({"age_months": 96}, {"age_months": 1080}),
+    ]
+
+
+def test_the_notes_of_an_imported_table_stay_on_the_site(study):
+    row = f"case,measurement,value,note\n{SECRET}_1,reach,,{SECRET} moved"
+    bring(study, row, reader="reader_c")
+    bring(study, row, as_model="closed")
+    files = files_of(released(study, images=False))
+    assert [name for name, content in files.items() if SECRET.encode() in content] == []
+    assert b"reader-03,1,reach,," in files["measurements.csv"]
+
+
 def test_splits_keep_a_patient_together_and_the_consensus_has_its_provenance(study):
     files = files_of(released(study, images=False))
     cases = rows_of(files["cases.csv"])
