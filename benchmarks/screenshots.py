@@ -17,8 +17,8 @@ from benchmarks.label_studio import CHROMIUM_FLAGS
 from benchmarks.site import ROOT, Site
 
 STUDY = "/studies/demo-tplo-planning/"
-COLOURS = 128
-"""Few enough to keep the files small, and enough for a film's greys beside the marks."""
+WIDTH = 1280
+GREYS = [round(step * 255 / 63) for step in range(64)]
 
 
 def scenes(page: Page) -> Iterator[str]:
@@ -45,7 +45,22 @@ def scenes(page: Page) -> Iterator[str]:
     page.goto(f"{STUDY}report/")
     page.get_by_role("button", name="Make the report").click()
     page.get_by_role("link", name="Printable").wait_for()
+    page.set_viewport_size({"width": WIDTH, "height": 1250})
     yield "report"
+
+    page.set_viewport_size({"width": WIDTH, "height": 800})
+    plot = page.locator("figure", has_text="Bland–Altman").first
+    plot.evaluate("figure => figure.scrollIntoView({block: 'center'})")
+    yield "plots"
+
+
+def with_palette(screenshot: bytes) -> Image.Image:
+    """A smaller picture. The palette has every grey first, or a film would come out tinted."""
+    picture = Image.open(io.BytesIO(screenshot)).convert("RGB")
+    colours = picture.quantize(256 - len(GREYS), Image.Quantize.FASTOCTREE).getpalette() or []
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([*(grey for grey in GREYS for _ in "rgb"), *colours])
+    return picture.quantize(palette=palette, dither=Image.Dither.NONE)
 
 
 def main() -> None:
@@ -61,14 +76,13 @@ def main() -> None:
         owner = site.first_account()
         site.command("demo")
         browser = playwright.chromium.launch(executable_path=which("chromium"), args=CHROMIUM_FLAGS)
-        page = browser.new_page(base_url=site.url, viewport={"width": 1280, "height": 800})
+        page = browser.new_page(base_url=site.url, viewport={"width": WIDTH, "height": 800})
         page.set_default_timeout(120_000)
         session = owner.cookies["sessionid"]
         page.context.add_cookies([{"name": "sessionid", "value": session, "url": site.url}])
         for name in scenes(page):
-            picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
             path = out / f"{name}.png"
-            picture.quantize(COLOURS, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+            with_palette(page.screenshot()).save(path, optimize=True)
             print(f"{path}: {path.stat().st_size // 1000} kB")
 
 

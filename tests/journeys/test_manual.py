@@ -8,7 +8,6 @@ from django.core.management import get_commands
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LATE = {"benchmarks.md", "accuracy.md", "models.md", "api.md"}
 
 
 def prose(page):
@@ -27,8 +26,6 @@ def test_every_relative_link_resolves(page):
     for link in re.findall(r"\]\((?!\w+:)([^)\s]+)", prose(page)):
         path, _, anchor = link.partition("#")
         target = page.parent / path if path else page
-        if target.name in LATE and not target.exists():
-            continue
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
