@@ -7,7 +7,7 @@ docstring defines the workloads. Here they mean:
 
 upload_100       The drop zone's request, one film each, one after another, until each is a case
                  that can be opened. Repeated films become aliases, so DIR should hold 100.
-list_10k         The first 100 cases from the REST API. Unlike Label Studio's, it gives no total.
+list_10k         The first 100 cases from the REST API. Unlike Label Studio, it gives no total.
 next_and_save_N  The reading room's two requests, in a blind round that wants one reader a case.
                  The protocol is `cephalometric`, so each save is also checked and measured:
                  `rate` is saves over the time until the last job that they caused has ended.

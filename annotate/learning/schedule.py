@@ -13,7 +13,7 @@ TEST = "annotate.learning.training.test"
 
 def schedule_learning(study: Study) -> None:
     """Call when a study gains cases, consensus or an assisted round: it may be time to train."""
-    enqueue("annotate.learning.loop.advance", title="Checking on the model", study=study, delay=2)
+    enqueue("annotate.learning.loop.advance", title="Checking on the model", study=study, delay=0.5)
 
 
 def schedule_training(study: Study, kind: str, **options: Any) -> Job:
