@@ -60,9 +60,11 @@ def test_a_longer_page_takes_no_more_queries_and_none_counts_or_skips(api, readi
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by the table's size")
 @pytest.mark.parametrize("path", ["readings/", "consensus/", "cases/"])
-def test_a_page_comes_off_an_index_without_sorting(api, readings, path):
+@pytest.mark.parametrize("edit", ["", "# A second version"])
+def test_a_page_comes_off_an_index_without_sorting(api, readings, path, edit):
+    ok(api.send("put", "protocol/", yaml=api.study.protocol_version.source + edit))
     with CaptureQueriesContext(connection) as captured:
-        ok(api.get(path))
+        assert len(ok(api.get(path))["results"]) == len(readings)
     [sql] = [query["sql"] for query in captured if "LIMIT 101" in query["sql"]]
     plan = str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())
     assert "TEMP B-TREE" not in plan

@@ -21,7 +21,6 @@ from annotate.api.shapes import (
 )
 from annotate.api.v1.cases import CASE, case_or_404
 from annotate.cases import films
-from annotate.protocols.versions import history
 from annotate.reading.models import Reading
 from annotate.rounds import adjudication, turns
 from annotate.rounds.models import Assignment, Mode, Round
@@ -132,10 +131,11 @@ def list_readings(member: Member, *, purpose: str, **filters: int | str) -> Quer
     )
     if "case" in filters:
         return readings.filter(assignment__in=chosen)
-    # A join would have all of the study's readings sorted for each page. This walks an index.
-    return readings.filter(
-        Exists(chosen.filter(pk=OuterRef("assignment"))), protocol_version__in=list(history(study))
-    )
+    # A join, or a list of versions, would have all of the study's readings sorted for each page.
+    # One version's index is in order already, and passes over other studies' readings.
+    if not study.protocol_version.previous_id:
+        readings = readings.filter(protocol_version=study.protocol_version_id)
+    return readings.filter(Exists(chosen.filter(pk=OuterRef("assignment"))))
 
 
 @routes.post(f"{STUDY}readings/<int:pk>/return/", Role.MANAGER, body=Note)
