@@ -131,6 +131,7 @@ PAGES = {
     "rounds:adjudicate_next": row(POST=ADJUDICATOR),
     "rounds:adjudicate": row(POST=ADJUDICATOR),
     "reading:room": row(GET=READERS, as_reader=True),
+    "reading:script": row(GET=ANYONE),
     "reading:next": row(POST=READERS, body={}, as_reader=True),
     "reading:next_to_adjudicate": row(POST=ADJUDICATOR, body={}),
     "reading:history": row(GET=ASSIGNED, as_reader=True),

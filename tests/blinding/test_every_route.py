@@ -10,14 +10,15 @@ from tests.blinding.world import CANARIES
 
 TABLE = PAGES | API
 READINGS = {"marks", "own earlier marks"}
-OF_THE_CASES = {"case name", "patient", "file name", "metadata"}
+OF_THE_CASES = {"case id", "case name", "patient", "file name", "metadata"}
 MAY_SEE = {
-    "anonymous": set(),
+    # The way to the sign-in page repeats the address that was asked for.
+    "anonymous": {"case id"},
     "outsider": set(),
     "administrator": set(),
     "blind": {"study"},
     "assisted": {"study", "model", "suggestion in hand", "value"},
-    "adjudicator": {"study", "model", *READINGS},
+    "adjudicator": {"study", "case id", "model", *READINGS},
     # The report describes the cohort by its metadata.
     "analyst": CANARIES.keys() - {"case name", "patient", "file name"},
     "manager": set(CANARIES),

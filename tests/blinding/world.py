@@ -48,6 +48,7 @@ def hostile(word):
 
 CANARIES = {
     "study": r"studyname",
+    "case id": r"\b765432\d\b",
     "case name": r"casename",
     "patient": r"patientkey",
     "file name": r"filename7",
@@ -127,6 +128,10 @@ def _add_cases(w):
         add_image(study=w.study, name=hostile(f"casename{n}"), image=film(n))[0] for n in range(6)
     ]
     for number, case in enumerate(cases):
+        # The last is the example, which every reader may know by its id.
+        pk = 7654320 + number if case != cases[-1] else 9_000_000
+        w.study.cases.filter(pk=case.pk).update(id=pk)
+        case.pk = pk
         case.patient_key, case.metadata = f"patientkey{number}", {"breed": hostile("breedname")}
         case.save()
     spacing = Spacing(SPACING_MM, SPACING_MM)
