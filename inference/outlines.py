@@ -63,8 +63,10 @@ def rasterise(outline: Floats, view: View) -> Floats:
     canvas = Image.new("L", (view.columns * _SUBPIXELS, view.rows * _SUBPIXELS))
     if len(outline):
         corners = np.floor(apply(invert(view.matrix), outline) * _SUBPIXELS)
-        ImageDraw.Draw(canvas).polygon(corners.ravel().tolist(), fill=255)
-    return np.asarray(np.divide(canvas.reduce(_SUBPIXELS), 255))
+        # Pillow fills all that the border touches, which would teach every outline too large.
+        ImageDraw.Draw(canvas).polygon(corners.ravel().tolist(), fill=255, outline=128)
+    shares: Floats = np.asarray(canvas.reduce(_SUBPIXELS), dtype=float) / 255
+    return shares
 
 
 def largest_regions(mask: NDArray[np.bool_], count: int) -> list[NDArray[np.bool_]]:
