@@ -8,12 +8,14 @@ large_film   A cold open of a 16-bit film of 8000 by 3000 pixels, and of one of 
              medians of 5.
 smoothness   Frames a second, and the main thread's CPU time a frame, while the large film fills
              the window and is panned, zoomed or windowed in every frame.
-memory       The tab's resident memory after 20 cases and after 200, garbage collected.
+memory       The tab's resident memory after 20, 100 and 200 cases, garbage collected. Playwright is
+             detached during the reading, as a tab keeps a copy of every reply for its debugger.
 """
 
 import argparse
 import re
 import statistics
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,7 +28,7 @@ from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.label_studio import CHROMIUM_FLAGS, LABELS, SCRIPT_BYTES, Figures, expect
-from benchmarks.site import Client, Site
+from benchmarks.site import Client, Site, free_port, wait_for
 
 PROTOCOL = "name: Points\nlandmarks:\n" + "".join(
     f"  - {{key: {label}, required: false}}\n" for label in LABELS
@@ -61,6 +63,20 @@ ANIMATE = """async ([gesture, frames, [x, y]]) => {
   }
   return 1000 * frames / (now - began);
 }"""
+# Places a point on each of so many films and submits it, and returns without waiting for that.
+READ = """([cases, [clientX, clientY]]) => void (async () => {
+  const stage = document.querySelector("#film .viewer-stage");
+  const pause = ms => new Promise(resume => setTimeout(resume, ms));
+  for (let last; cases--; ) {
+    while (!stage.dataset.sharp || stage.dataset.sharp === last) await pause(20);
+    last = stage.dataset.sharp;
+    for (const type of ["pointerdown", "pointerup"]) {
+      stage.dispatchEvent(new PointerEvent(type, {pointerId: 1, clientX, clientY}));
+    }
+    await pause(300);
+    document.querySelector("#submit").click();
+  }
+})()"""
 
 
 def browser(site: Site, owner: Client, images: list[Path]) -> Figures:
@@ -124,16 +140,25 @@ def smoothness(site: Site, owner: Client, images: list[Path]) -> Figures:
 
 
 def memory(site: Site, owner: Client, images: list[Path]) -> Figures:
-    room = _room(site, "memory", images[:201])
+    room, port = _room(site, "memory", images[:201]), free_port()
     figures: Figures = {}
-    with _chromium() as chromium:
-        page, _ = _open(chromium, owner, room, filtered=False)
-        for count in range(1, min(201, len(images))):
-            page.mouse.click(*MIDDLE)
-            page.wait_for_timeout(300)
-            page.keyboard.press("Enter")
-            _shown(page, count)
-            if count in (20, 100, 200):
+
+    def saved() -> int:
+        return int(site.query("SELECT COUNT(*) FROM reading_reading")[0][0])
+
+    before, done = saved(), 0
+    with sync_playwright() as playwright, _unattached_chromium(site, port) as address:
+        for count in (count for count in (20, 100, 200) if count < len(images)):
+            with playwright.chromium.connect_over_cdp(address) as chromium:
+                page = chromium.contexts[0].pages[0]
+                if not done:
+                    _sign_in(page, owner)
+                    page.goto(owner.url + room)
+                page.evaluate(READ, [count - done, MIDDLE])
+            done = count
+            wait_for(lambda: saved() - before >= done, "the cases to be read", 600)  # noqa: B023
+            with playwright.chromium.connect_over_cdp(address) as chromium:
+                page = chromium.contexts[0].pages[0]
                 figures[f"after_{count}"] = (_tab_megabytes(chromium, page), "MB")
     return figures
 
@@ -164,6 +189,20 @@ def _chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=which("chromium"), args=CHROMIUM_FLAGS)
 
 
+@contextmanager
+def _unattached_chromium(site: Site, port: int) -> Iterator[str]:
+    """The address of a browser that goes on running when Playwright leaves it."""
+    options = ["--headless", "--no-sandbox", "--window-size=1440,900", *CHROMIUM_FLAGS]
+    profile = site.home.parent / "profile"
+    options += [f"--remote-debugging-port={port}", f"--user-data-dir={profile}"]
+    with subprocess.Popen(["chromium", *options, "about:blank"], stderr=subprocess.PIPE) as process:
+        try:
+            next(line for line in process.stderr or () if b"DevTools listening" in line)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.terminate()
+
+
 def _open(
     chromium: Browser, owner: Client, path: str, *, filtered: bool = True
 ) -> tuple[Page, float]:
@@ -174,13 +213,17 @@ def _open(
         page.context.route(
             re.compile(rf"^(?!{re.escape(owner.url)}/)"), lambda route: route.abort()
         )
+    _sign_in(page, owner)
+    page.add_init_script(WATCH_PAGE)
+    page.goto(owner.url + path, wait_until="commit")
+    return page, _shown(page, 0)
+
+
+def _sign_in(page: Page, owner: Client) -> None:
     for cookie in owner.cookies:
         page.context.add_cookies(
             [{"name": cookie.name, "value": cookie.value or "", "url": owner.url}]
         )
-    page.add_init_script(WATCH_PAGE)
-    page.goto(owner.url + path, wait_until="commit")
-    return page, _shown(page, 0)
 
 
 def _shown(page: Page, count: int) -> float:
