@@ -5,10 +5,17 @@ from typing import Any
 
 from celery import Celery
 from django.conf import settings
-from kombu.transport import filesystem
+from kombu.transport import filesystem, virtual
 
 
 class FolderChannel(filesystem.Channel):
+    # Routes stay in memory. In their files, one write cut short by a full disk stops every later
+    # worker from starting, and only broadcasts need them.
+    supports_fanout = False
+
+    def get_table(self, exchange: str) -> Any:
+        return virtual.Channel.get_table(self, exchange)
+
     def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
         """Drop a message that was taken half written, or cut short by a full disk."""
         try:
@@ -40,6 +47,5 @@ if settings.BROKER_URL.startswith("filesystem:"):
     app.conf.broker_transport_options = {
         "data_folder_in": messages,
         "data_folder_out": messages,
-        "control_folder": messages.with_name("control"),
         "polling_interval": 0.05,
     }
