@@ -6,6 +6,8 @@ import shutil
 import tempfile
 
 os.environ["FIDUCIAL_HOME"] = tempfile.mkdtemp(prefix="fiducial-tests-")
+# The tests share the cores, where torch's threads would spend their time waiting for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
 atexit.register(shutil.rmtree, os.environ["FIDUCIAL_HOME"], ignore_errors=True)
 
 from annotate.site.settings import *  # noqa: E402, F403
