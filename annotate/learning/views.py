@@ -17,6 +17,7 @@ from annotate.studies import audit
 from annotate.studies.access import study_view
 from annotate.studies.blinding import hidden_cases, is_blinded, note_results_seen
 from annotate.studies.models import Member, Role
+from annotate.studies.outcomes import announced
 from morphometry.errors import InputError
 
 WORST_CASES = 4
@@ -57,12 +58,10 @@ def models(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.MANAGER)
 def train(request: HttpRequest, member: Member) -> HttpResponse:
     form = TrainForm(request.POST)
-    try:
+    with announced(request):
         if not form.is_valid():
             raise InputError("Choose one of the listed models.")
         loop.start_training(study=member.study, actor=member, kind=form.cleaned_data["kind"])
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("learning:models", member.study.slug)
 
 
@@ -77,7 +76,7 @@ def cancel_job(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @study_view(Role.MANAGER)
 def adopt(request: HttpRequest, member: Member) -> HttpResponse:
     form = AdoptForm(request.POST, request.FILES, sources=versions.pinnable(member))
-    try:
+    with announced(request):
         if not form.is_valid():
             raise InputError(" ".join(str(e) for errors in form.errors.values() for e in errors))
         if file := form.cleaned_data["file"]:
@@ -86,8 +85,6 @@ def adopt(request: HttpRequest, member: Member) -> HttpResponse:
             source = form.cleaned_data["source"]
             version = transfer.pin_model(study=member.study, actor=member, source=source)
         messages.success(request, f"{version} is now this study's model.")
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("learning:models", member.study.slug)
 
 
@@ -95,10 +92,8 @@ def adopt(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.MANAGER)
 def make_current(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     version = get_object_or_404(member.study.model_versions, number=number)
-    try:
+    with announced(request):
         versions.make_current(version=version, actor=member)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("learning:models", member.study.slug)
 
 
