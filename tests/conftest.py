@@ -4,17 +4,13 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 
+from benchmarks.label_studio import CHROMIUM_FLAGS
 from tests.factories import make_member, make_study
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None
 )
 hypothesis_settings.load_profile("seeded")
-
-CHROMIUM_FLAGS = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
 
 
 @pytest.hookimpl(tryfirst=True)
