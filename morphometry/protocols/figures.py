@@ -1,6 +1,7 @@
 """What is drawn on the image: the constructions, and the lines that measurements are taken on."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from morphometry.protocols.expressions import Compiler
 from morphometry.protocols.functions import Function
@@ -22,7 +23,8 @@ def list_figures(document: Document, compiler: Compiler) -> list[Figure]:
         if entry.draw:
             for number, step in enumerate(_implied(named[entry.key], compiler, seen), 1):
                 figures.setdefault(step, Figure(f"{entry.key}.{number}", entry.label, step))
-    return list(figures.values())
+    revealing = compiler.program.built_on(named[entry.key] for entry in document.measurements)
+    return [replace(f, reveals_value=f.step in revealing) for f in figures.values()]
 
 
 def _implied(index: int, compiler: Compiler, seen: set[int]) -> Iterator[int]:

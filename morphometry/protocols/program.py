@@ -77,6 +77,8 @@ class Figure:
     label: str
     step: int
     extend: float = 0
+    reveals_value: bool = False
+    """It is built on a measurement, which could be read off it against the scale bar."""
 
 
 @dataclass
@@ -100,3 +102,11 @@ class Program:
             if index in needed and (deriving or self.steps[index].operation != "input"):
                 needed.update(self.steps[index].arguments)
         return sorted(needed)
+
+    def built_on(self, sources: Iterable[int]) -> set[int]:
+        """The sources and all the steps that use them."""
+        found = set(sources)
+        for index, step in enumerate(self.steps):
+            if not found.isdisjoint(step.arguments):
+                found.add(index)
+        return found

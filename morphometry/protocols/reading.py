@@ -72,7 +72,11 @@ def evaluate(
     run = Run(protocol, readings, range(len(program.steps)))
     return Evaluation(
         values=[] if blind else [_value(run, entry) for entry in protocol.measurements],
-        constructions=[_drawing(run, f) for f in program.figures if not run.results[f.step].cause],
+        constructions=[
+            _drawing(run, figure)
+            for figure in program.figures
+            if not (blind and figure.reveals_value) and not run.results[figure.step].cause
+        ],
         warnings=_failed(protocol, run, blind),
         exclusions=[
             Excluded(key=entry.key, label=entry.label)

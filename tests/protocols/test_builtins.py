@@ -95,6 +95,18 @@ def test_a_blind_reader_gets_constructions_and_only_warnings_that_reveal_no_valu
     assert [warning["key"] for warning in result["warnings"]] == ["plateau_direction"]
 
 
+def test_a_blind_reader_sees_nothing_that_is_drawn_from_a_measurement():
+    drawn, drawn_blind = (
+        {
+            c["key"]
+            for c in evaluate(builtin("tplo"), TPLO, (0.1, 0.1), blind=blind)["constructions"]
+        }
+        for blind in (False, True)
+    )
+    assert drawn_blind == {"axis", "plateau", "reference"}
+    assert drawn - drawn_blind == {"saw", "rotation_from", "rotation_to", "rotation_chord"}
+
+
 def test_slope_worked_example():
     result = evaluate(builtin("tibial_slope"), SLOPE)
     found = values(builtin("tibial_slope"), SLOPE)

@@ -76,7 +76,12 @@ def test_a_blind_reader_sees_constructions_and_an_assisted_one_values_too(reader
         post(client_of(reader), each, "evaluate", marks=TPLO_MARKS).json()
         for each in (blind, assisted)
     )
-    assert "axis" in [drawing["key"] for drawing in hidden["constructions"]]
+    assert [drawing["key"] for drawing in hidden["constructions"]] == [
+        "axis",
+        "plateau",
+        "reference",
+    ]
+    assert "saw" in [drawing["key"] for drawing in shown["constructions"]]
     assert (hidden["values"], hidden["warnings"]) == ([], [])
     assert shown["values"][0]["text"] == "26.6°"
     assert [warning["key"] for warning in shown["warnings"]] == ["saw_range"]
