@@ -6,9 +6,12 @@ from contextlib import contextmanager
 from tempfile import TemporaryFile
 from typing import cast
 
+from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
 
 from annotate.exchange.exporting import Exporter
 from annotate.exchange.models import Export
@@ -16,6 +19,7 @@ from annotate.exchange.selection import Content
 from annotate.jobs.models import Job
 from annotate.jobs.queue import enqueue
 from annotate.jobs.work import Work
+from annotate.studies import audit
 from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
 
@@ -43,6 +47,13 @@ def exporter_of(export: Export) -> Exporter:
     return Exporter(
         member.study, export.format, member, cast(Content, export.content), export.images
     )
+
+
+def export_file(*, member: Member, pk: int) -> FileResponse:
+    ready = member.exports.exclude(file="")
+    export = get_object_or_404(ready if member.is_manager else ready.filter(images=False), pk=pk)
+    name = exporter_of(export).file_name
+    return FileResponse(export.file.open("rb"), as_attachment=True, filename=name)
 
 
 def prepare(work: Work, export_id: int) -> None:
@@ -81,3 +92,11 @@ def request_release(
         description=description,
         licence=licence,
     )
+
+
+def release_file(*, member: Member, version: int) -> FileResponse:
+    release = get_object_or_404(member.study.releases, version=version, withdrawn_at=None)
+    if release.images and not member.is_manager:
+        raise PermissionDenied("Only a manager can download a release that has images.")
+    audit.record(member.study, member, "release.downloaded", version=version)
+    return FileResponse(release.file.open("rb"), as_attachment=True, filename=release.file_name)

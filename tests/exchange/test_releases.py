@@ -250,6 +250,16 @@ def test_a_patient_erased_while_it_is_made_is_not_released(study):
     assert default_storage.listdir(f"{study.folder}/releases") == ([], [])
 
 
+def test_only_a_manager_downloads_a_release_that_has_images(study, client_of):
+    make_release(study=study, images=True, actor=None)
+    page = reverse("exchange:export", args=[study.slug])
+    file = reverse("exchange:release_file", args=[study.slug, 1])
+    for role, status in [("analyst", 403), ("manager", 200)]:
+        client = client_of(make_member(study, role))
+        assert (file in client.get(page).text) is (status == 200)
+        assert client.get(file).status_code == status
+
+
 def test_a_release_is_made_fetched_and_imported_on_the_pages(study, client_of):
     make = reverse("exchange:release", args=[study.slug])
     analyst = client_of(make_member(study, "analyst"))

@@ -9,13 +9,13 @@ from django.http import (
     HttpResponseBase,
     StreamingHttpResponse,
 )
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.http import content_disposition_header
 
 from annotate.exchange.exporting import TABLES, Exporter, study_notes
 from annotate.exchange.forms import ExportForm, ReleaseForm
-from annotate.exchange.prepared import RELEASE_JOB, exporter_of, request_export
+from annotate.exchange.prepared import RELEASE_JOB, export_file, exporter_of, request_export
 from annotate.rounds.models import Assignment
 from annotate.studies import audit
 from annotate.studies.access import results_view
@@ -65,10 +65,7 @@ def download(request: HttpRequest, member: Member, format: str) -> HttpResponseB
 
 @results_view(Role.MANAGER, Role.ANALYST)
 def prepared(request: HttpRequest, member: Member, pk: int) -> FileResponse:
-    ready = member.exports.exclude(file="")
-    export = get_object_or_404(ready if member.is_manager else ready.filter(images=False), pk=pk)
-    name = exporter_of(export).file_name
-    return FileResponse(export.file.open("rb"), as_attachment=True, filename=name)
+    return export_file(member=member, pk=pk)
 
 
 def stream(exporter: Exporter) -> StreamingHttpResponse:

@@ -1,13 +1,12 @@
 from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from annotate.exchange.forms import ReleaseFileForm, ReleaseForm
-from annotate.exchange.prepared import request_release
+from annotate.exchange.prepared import release_file, request_release
 from annotate.exchange.release_import import upload_release
-from annotate.studies import audit
 from annotate.studies.access import results_view, signed_in
 from annotate.studies.models import Member, Role
 from annotate.studies.outcomes import refusal_shown_on
@@ -26,9 +25,7 @@ def make(request: HttpRequest, member: Member) -> HttpResponse:
 
 @results_view(Role.MANAGER, Role.ANALYST)
 def download(request: HttpRequest, member: Member, version: int) -> FileResponse:
-    release = get_object_or_404(member.study.releases, version=version, withdrawn_at=None)
-    audit.record(member.study, member, "release.downloaded", version=version)
-    return FileResponse(release.file.open("rb"), as_attachment=True, filename=release.file_name)
+    return release_file(member=member, version=version)
 
 
 def open_release(request: HttpRequest) -> HttpResponse:
