@@ -44,7 +44,7 @@ export class InputList {
     actions.append(this.notVisible, this.clear, this.undo, this.redo);
     const words = html("div", { class: "input-words", "aria-live": "polite" });
     words.append(this.#title, this.#definition, this.#hint);
-    host.classList.add("input-list");
+    host.classList.add("input-list", "viewer-part");
     const title = "Next landmark, zoomed in (N)";
     const next = button({ class: "input-next", title }, () => editor.step(1), "Next mark ›");
     host.append(words, next, this.picture, actions, this.#list);

@@ -55,7 +55,7 @@ export class Shortcuts {
       ]);
       return html("section", {}, html("h3", {}, group), html("dl", {}, ...rows));
     });
-    const dialog = html("dialog", { class: "viewer-help", "aria-label": "Shortcuts" });
+    const dialog = html("dialog", { class: "viewer-help viewer-part", "aria-label": "Shortcuts" });
     const close = button({}, () => dialog.close(), "Close");
     dialog.append(
       html("header", {}, html("h2", {}, "Shortcuts"), close),

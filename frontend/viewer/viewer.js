@@ -80,7 +80,7 @@ export class Viewer extends EventTarget {
     this.stage.append(this.#loupe.element, this.#notice);
     this.host = host;
     this.bare = bare;
-    host.classList.add("viewer");
+    host.classList.add("viewer", "viewer-part");
     host.append(this.stage);
     if (!bare) host.append(toolbar(this));
     new ResizeObserver(() => this.#resize()).observe(this.stage);
