@@ -43,6 +43,10 @@ class Design:
     seconds: float
     """The usual time for a reading."""
 
+    @property
+    def model_error_mm(self) -> float:
+        return 1.4 * self.error_mm
+
 
 DESIGNS = (
     Design("Demo: TPLO planning", "tplo", STIFLE, error_mm=0.45, seconds=25),
@@ -140,7 +144,7 @@ def _open_assisted_round(
     study: Study, design: Design, cases: dict[Case, Phantom], reader: Member, hand: Hand
 ) -> None:
     """A round for the visitor to try. Being assisted, it hides no result from them."""
-    model, guess = outside_model(study, "Simulated model"), Hand(1.4 * design.error_mm, hand.random)
+    model, guess = outside_model(study, "Simulated model"), Hand(design.model_error_mm, hand.random)
     suggestions = Suggestion.objects.bulk_create(
         Suggestion(model_version=model, case=case, marks=guess.read(phantom, case.pk))
         for case, phantom in cases.items()

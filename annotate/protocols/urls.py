@@ -17,6 +17,7 @@ urlpatterns = [
     path("measure/", quick.page, name="quick"),
     path("measure/protocol/", quick.choose, name="choose"),
     path("measure/films/", quick.upload, name="upload"),
+    path("measure/sample/", quick.sample, name="sample"),
     path(FILM, quick.reopen, name="film"),
     path(f"{FILM}discard/", quick.discard, name="discard"),
     path(f"{FILM}tiles/<int:level>/<int:column>/<int:row>", quick.tile, name="tile"),

@@ -23,6 +23,8 @@ import { say } from "./stage.js";
  */
 
 const STORAGE_KEY = "quick-measure";
+const CHECK_THEM = "Check each suggested mark, and drag any that is wrong.";
+const NO_MODEL = "No model of yours suggests these marks yet. An annotation campaign trains one.";
 /** @type {Record<string, Input>} The colon keeps their keys apart from any protocol's. */
 const TOOLS = {
   ruler: {
@@ -57,6 +59,7 @@ const millimetres = find("#millimetres", HTMLInputElement);
 const parameters = find("#parameters", HTMLElement);
 const errors = ["error_mm", "error_px"].map((name) => find(`[name=${name}]`, HTMLInputElement));
 const confirm = find("#confirm", HTMLButtonElement);
+const sample = find("#sample", HTMLButtonElement);
 const plan = find("#plan", HTMLFormElement);
 const suggestionStatus = find("#suggestion-status", HTMLElement);
 let confirmed = false;
@@ -99,9 +102,7 @@ async function chooseProtocol(options = {}) {
   );
   models.replaceChildren(...choice.models.map(({ id, name }) => new Option(name, String(id))));
   find("#suggesting", HTMLElement).hidden = !choice.models.length;
-  suggestionStatus.textContent = choice.models.length
-    ? ""
-    : "No model of yours suggests these marks yet. An annotation campaign trains one.";
+  suggestionStatus.textContent = models.value ? "" : NO_MODEL;
   useProtocol(choice.protocol, options);
 }
 
@@ -125,12 +126,33 @@ async function suggest() {
     suggestionStatus.textContent = `No suggestion: ${reply.message}`;
     return;
   }
-  suggestionStatus.textContent = "Check each suggested mark, and drag any that is wrong.";
+  suggestionStatus.textContent = CHECK_THEM;
   const own = Object.entries(editor.marks).filter(([key]) => editor.status(key) !== "suggested");
   useProtocol(protocol, {
     marks: { ...reply.marks, ...Object.fromEntries(own) },
     suggestion: reply.marks,
   });
+}
+
+/** Open a phantom, with the marks that the demo's model suggests for it. */
+async function trySample() {
+  const { protocol } = bench;
+  say("Drawing a film…", "");
+  /** @type {(Opened & {marks: Marks}) | Failure} */
+  const reply = await post(sample.dataset.url ?? "", { protocol: protocols.value });
+  say(reply instanceof Failure ? reply.message : "");
+  if (reply instanceof Failure || bench.opened || protocol !== bench.protocol) return;
+  bench.open(reply);
+  startOnFilm({ marks: reply.marks, suggestion: reply.marks });
+  suggestionStatus.textContent = `The demo's simulated model suggested these. ${CHECK_THEM}`;
+}
+
+/** @param {{marks?: Marks, suggestion?: Marks}} options */
+function startOnFilm(options = {}) {
+  method.value = "file";
+  millimetres.value = "";
+  suggestionStatus.textContent = models.value ? "" : NO_MODEL;
+  useProtocol(bench.protocol, options);
 }
 
 function showState() {
@@ -187,11 +209,10 @@ async function start() {
 }
 
 bench.addEventListener("open", () => {
-  method.value = "file";
-  millimetres.value = "";
-  useProtocol();
+  startOnFilm();
   suggest();
 });
+sample.addEventListener("click", trySample);
 bench.addEventListener("change", () => {
   confirmed = false;
   showState();

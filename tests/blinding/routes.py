@@ -86,6 +86,7 @@ PAGES = {
     "protocols:quick": row(GET=USERS, as_reader=True),
     "protocols:choose": row(POST=USERS, body={"protocol": "study:watched"}, as_reader=True),
     "protocols:upload": row(POST=USERS),
+    "protocols:sample": row(POST=USERS, body={}),
     "protocols:film": row(POST=OWNER, token="loose"),
     "protocols:discard": row(POST=OWNER, token="loose"),
     "protocols:tile": row(GET=OWNER, token="loose"),

@@ -14,6 +14,7 @@ from annotate.studies.blinding import is_blinded
 from annotate.studies.models import Study
 from morphometry.protocols import evaluate, require_complete, validate_marks
 from tests.factories import run_jobs
+from tests.protocols.bench import post
 from tests.protocols.readings import builtin
 
 SMALL = [replace(design, anatomy=replace(design.anatomy, rows=400)) for design in studies.DESIGNS]
@@ -57,3 +58,9 @@ def test_the_button_makes_simulated_studies_once_with_results_to_see_and_cases_t
         assert all("Simulated" in member.name for member in study.members.exclude(pk=owner.pk))
         assert not is_blinded(owner)
         assert next_assignment(reader=owner).suggestion.marks
+
+
+def test_a_protocol_that_the_demo_cannot_draw_is_told_which_ones_it_can(client_of, manager):
+    reply = post(client_of(manager), reverse("protocols:sample"), protocol="cephalometric")
+    assert reply.status_code == 400
+    assert "Canine TPLO planning" in reply.json()["message"]

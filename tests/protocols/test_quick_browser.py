@@ -41,6 +41,19 @@ def test_a_stifle_gives_its_burnt_in_angle(page, name):
     assert bench.number("tpa") == pytest.approx(burnt_in, abs=1.5)
 
 
+def test_a_simulated_film_comes_with_the_demos_suggestion_to_check(page):
+    expect(page.locator("#inputs li")).to_have_count(5)
+    page.get_by_role("button", name="Try a simulated film").click()
+    expect(page.locator("#inputs .is-suggested")).to_have_count(5, timeout=30_000)
+    expect(page.locator("#suggestion-status")).to_contain_text("simulated model")
+    expect(page.locator("#value-saw_size strong")).to_have_text(re.compile(r"\d+ mm"))
+    expect(page.locator("#review")).to_have_text("Unreviewed")
+
+    Bench(page)
+    expect(page.locator("#inputs .is-suggested")).to_have_count(0)
+    expect(page.locator("#suggestion-status")).to_contain_text("No model of yours")
+
+
 def test_from_a_film_to_a_confirmed_plan_on_one_page(page):
     bench = Bench(page)
     bench.click(*(mark["points"][0] for mark in TPLO.values()))

@@ -84,6 +84,15 @@ def upload(request: HttpRequest) -> Json:
 
 
 @endpoint
+def sample(request: HttpRequest) -> Json:
+    from annotate.demo.sample import draw_sample
+
+    user = signed_in(request)
+    image, marks = draw_sample(chosen_protocol(user, parse(Choice, request.body).protocol))
+    return {**_opened(loose.keep_film(owner=user, image=image)), "marks": marks}
+
+
+@endpoint
 def reopen(request: HttpRequest, token: UUID) -> Json:
     return _opened(loose.film_or_404(signed_in(request), token))
 
