@@ -4,9 +4,9 @@ import io
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotate.reading.models import Reading
-from tests.api.calling import ok, refusal, text_file
+from tests.api.calling import Caller, ok, refusal, text_file
 from tests.exchange.bringing import table
-from tests.factories import TPLO_MARKS, make_case, make_reading, points, run_jobs
+from tests.factories import TPLO_MARKS, make_case, make_member, make_reading, points, run_jobs
 
 
 def test_a_bulk_import_goes_in_whole_or_not_at_all_and_only_once(api, study):
@@ -70,3 +70,13 @@ def test_a_release_becomes_a_study_again(api, study, reader):
     copy = ok(api.upload("/releases/import/", file=file))["study"]
     run_jobs()
     assert len(ok(api.get(f"/studies/{copy}/readings/"))["results"]) == 1
+
+
+def test_a_release_with_images_is_only_for_a_manager(api, study, reader):
+    make_reading(reader, make_case(study))
+    ok(api.post("releases/"))
+    run_jobs()
+    analyst = Caller(make_member(study, "analyst"))
+    assert analyst.get("releases/1/file/").getvalue().startswith(b"PK")
+    study.releases.update(images=True)
+    assert refusal(analyst.get("releases/1/file/")) == (403, "forbidden")

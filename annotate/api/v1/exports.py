@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404
 from rest_framework import serializers as s
 
 from annotate.api.pagination import Paging
@@ -83,11 +82,9 @@ def request_export(member: Member, **choice: Any) -> Export:
 @routes.get(f"{STUDY}exports/<int:pk>/file/", *SEE_RESULTS, file="*/*", results=True)
 def get_export_file(member: Member, pk: int) -> FileResponse:
     """An export of yours, once its job is done."""
-    ready = member.exports.exclude(file="")
-    export = get_object_or_404(ready if member.is_manager else ready.filter(images=False), pk=pk)
+    response = prepared.export_file(member=member, pk=pk)
     note_results_seen(member)
-    name = prepared.exporter_of(export).file_name
-    return FileResponse(export.file.open("rb"), as_attachment=True, filename=name)
+    return response
 
 
 @routes.get(RELEASES, *SEE_RESULTS, query=Paging, reply=ListedRelease, key="version", results=True)
@@ -104,11 +101,10 @@ def request_release(member: Member, **release: Any) -> Job:
 
 @routes.get(f"{RELEASES}<int:number>/file/", *SEE_RESULTS, file="application/zip", results=True)
 def get_release_file(member: Member, number: int) -> FileResponse:
-    """The archive of the release with this version."""
-    release = get_object_or_404(member.study.releases, version=number, withdrawn_at=None)
-    audit.record(member.study, member, "release.downloaded", version=number)
+    """The archive of the release with this version. One with images is only for a manager."""
+    response = prepared.release_file(member=member, version=number)
     note_results_seen(member)
-    return FileResponse(release.file.open("rb"), as_attachment=True, filename=release.file_name)
+    return response
 
 
 def _exporter(member: Member, *, format: str, **options: Any) -> Exporter:
