@@ -16,7 +16,6 @@ from django.views.decorators.cache import never_cache
 from annotate.accounts.first import first_account_path, is_first_account_token
 from annotate.accounts.forms import SignInForm, SignUpForm
 from annotate.accounts.models import User
-from annotate.accounts.reauthentication import can_reauthenticate
 from annotate.accounts.recovery import password_reset_path, turn_off_two_factor
 from annotate.accounts.signup import sign_in
 from annotate.studies.creation import adopt_studies
@@ -68,7 +67,7 @@ def people(request: HttpRequest) -> HttpResponse:
 
 
 @never_cache
-@reauthentication_required(enabled=can_reauthenticate)  # type: ignore[untyped-decorator]
+@reauthentication_required  # type: ignore[untyped-decorator]
 def person(request: HttpRequest, pk: int) -> HttpResponse:
     """What the administrator can do to someone else's account."""
     _require_administrator(request)

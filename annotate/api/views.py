@@ -16,7 +16,6 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from annotate.accounts.reauthentication import can_reauthenticate
 from annotate.api import tokens
 from annotate.api.settings import URLCONF
 from annotate.site.errors import error_page
@@ -39,7 +38,7 @@ class TokenForm(forms.Form):
 
 
 @never_cache
-@reauthentication_required(allow_get=True, enabled=can_reauthenticate)  # type: ignore[untyped-decorator]
+@reauthentication_required(allow_get=True)  # type: ignore[untyped-decorator]
 @require_http_methods(["GET", "POST"])
 def token_list(request: HttpRequest) -> HttpResponse:
     """A token outlasts the session and skips two-factor, so making one takes the password."""

@@ -13,6 +13,8 @@ from django.test import Client
 from annotate.accounts.first import first_account_path
 from annotate.accounts.forms import SignUpForm
 from annotate.accounts.models import User
+from annotate.accounts.recovery import password_reset_path
+from annotate.api.tokens import create_token, use_token
 from tests.factories import make_user
 
 pytestmark = pytest.mark.django_db
@@ -159,3 +161,34 @@ def test_nobody_else_manages_people_and_nobody_suspends_themselves(client, user,
     assert client.get("/account/people/").status_code == 403
     assert client.post(page, {"action": "reset"}).status_code == 403
     assert administrator.post(page, {"action": "suspend"}).status_code == 404
+
+
+def test_changing_the_password_revokes_ones_own_tokens_and_says_so(client, user):
+    _, own = create_token(user=user, name="Laptop")
+    _, other = create_token(user=make_user(), name="Laptop")
+    sign_in(client)
+    change = {"oldpassword": PASSWORD, **NEW}
+    assert "were revoked" in client.post("/accounts/password/change/", change, follow=True).text
+    assert not use_token(own)
+    assert use_token(other)
+
+
+def test_a_reset_revokes_tokens_once_its_link_is_used(user):
+    _, secret = create_token(user=user, name="Laptop")
+    link = password_reset_path(user)
+    assert use_token(secret)
+    assert use_reset_link(link)
+    assert not use_token(secret)
+
+
+def test_a_borrowed_browser_cannot_add_an_address_for_reset_links(client, user):
+    sign_in(client)
+    asked = client.post("/accounts/email/", {"action_add": "", "email": "b@example.org"})
+    assert not user.emailaddress_set.exists()
+    client.post(asked.url, {"password": PASSWORD})
+    assert user.emailaddress_set.get().email == "b@example.org"
+
+
+def test_one_who_has_no_password_is_not_asked_for_it(client):
+    client.force_login(make_user())
+    assert client.get("/accounts/2fa/totp/activate/").status_code == 200

@@ -16,7 +16,7 @@ class Command(SiteCommand):
         parser.add_argument("--days", type=int, default=DEFAULT_DAYS, help="0 for no expiry")
 
     def run(self, **options: Any) -> None:
-        if not (user := User.objects.filter(username=options["username"]).first()):
+        if not (user := User.objects.filter(username__iexact=options["username"]).first()):
             raise InputError(f"There is no user {options['username']!r}.")
         _, secret = create_token(user=user, name=options["name"], days=options["days"] or None)
         self.stdout.write(secret)
