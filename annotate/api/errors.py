@@ -9,12 +9,14 @@ from django.http import Http404
 from rest_framework import exceptions
 from rest_framework.response import Response
 
+from annotate.api.throttling import MOST_PER_HOUR
 from annotate.reading.submitting import OutdatedError, UnconfirmedError
 from morphometry.errors import InputError
 
 MOST_FIELDS = 20
 CODES = {400: "invalid", 401: "unauthenticated", 405: "wrong_method", 415: "wrong_media_type"}
 NOT_FOUND = "There is no such thing, or it belongs to a study that you are not in."
+TOO_MANY = f"A token makes at most {MOST_PER_HOUR:,} requests an hour. Is a script in a loop?"
 
 
 class BlindedError(PermissionDenied):
@@ -42,6 +44,10 @@ def handle(error: Exception, context: Mapping[str, Any]) -> Response | None:
             fields = dict(islice(_faults(error.detail), MOST_FIELDS))
             detail = " ".join(f"{place}: {fault}" for place, fault in fields.items())
             return _reply(400, "invalid", detail, fields)
+        case exceptions.Throttled():
+            reply = _reply(429, "too_many", TOO_MANY)
+            reply["Retry-After"] = str(error.wait)
+            return reply
         case exceptions.APIException(status_code=status):
             reply = _reply(status, CODES[status], str(error.detail))
             if status == 401:

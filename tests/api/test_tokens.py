@@ -1,14 +1,16 @@
 import io
 import re
 from datetime import timedelta
+from types import SimpleNamespace
 
 from django.core.management import call_command
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from annotate.api import throttling
 from annotate.api.models import Token
-from tests.api.calling import ok, refusal
+from tests.api.calling import Caller, ok, refusal
 
 ME = "/api/v1/account/"
 
@@ -67,3 +69,17 @@ def test_a_session_opens_no_endpoint_and_a_token_no_page(api, manager, client_of
 def test_the_command_prints_a_token(manager):
     call_command("create_token", manager.user.username, stdout=(out := io.StringIO()))
     assert ask_with(out.getvalue().strip()).status_code == 200
+
+
+def test_a_token_past_its_hourly_limit_waits_for_the_next_hour_and_holds_up_no_other(
+    api, manager, monkeypatch
+):
+    clock = SimpleNamespace(time=lambda: 7200 - 90)
+    monkeypatch.setattr(throttling, "time", clock)
+    monkeypatch.setattr(throttling, "MOST_PER_HOUR", 2)
+    *allowed, refused = (ask_with(api.secret) for _ in range(3))
+    assert [reply.status_code for reply in allowed] == [200, 200]
+    assert (refusal(refused), refused["Retry-After"]) == ((429, "too_many"), "90")
+    assert ask_with(Caller(manager).secret).status_code == 200
+    clock.time = lambda: 7200
+    assert ask_with(api.secret).status_code == 200
