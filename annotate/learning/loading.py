@@ -13,7 +13,10 @@ from morphometry.protocols import load_protocol
 def model_of(version: ModelVersion) -> Model:
     if not version.weights.name:
         raise InputError(f"{version} has no weights here, so it cannot make suggestions.")
-    return _load(version.weights.name, version.study.protocol_version.source)
+    try:
+        return _load(version.weights.name, version.study.protocol_version.source)
+    except FileNotFoundError as error:
+        raise InputError(f"The file of {version} is missing from the site's storage.") from error
 
 
 @lru_cache(maxsize=2)

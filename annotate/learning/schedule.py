@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import Max
+
 from annotate.jobs.models import Job, JobQuerySet
 from annotate.jobs.queue import enqueue
 from annotate.learning.models import ModelVersion
@@ -40,3 +42,11 @@ def schedule_suggestions(study: Study) -> Job:
 def model_jobs(study: Study) -> JobQuerySet:
     """A study's trainings, tests and batches of suggestions."""
     return Job.objects.filter(study=study, queue=Job.Queue.TRAINING)
+
+
+def jobs_to_show(study: Study) -> list[Job]:
+    """Those under way, and the latest of each kind: suggesting must not hide a failed training."""
+    jobs = model_jobs(study)
+    latest = jobs.values("handler").annotate(last=Max("pk")).values("last")
+    shown = jobs.active() | jobs.filter(pk__in=latest).exclude(state=Job.State.DONE)
+    return list(shown.order_by("pk"))

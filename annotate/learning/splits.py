@@ -30,19 +30,24 @@ class Labelled(NamedTuple):
     """The basis of the consensus that may score a model: one that no suggestion swayed."""
 
 
+class Fold(NamedTuple):
+    kept: list[Labelled]
+    held_out: list[Labelled]
+
+
 @dataclass(frozen=True)
 class Partition:
     train: list[Labelled] = field(default_factory=list)
     validation: list[Labelled] = field(default_factory=list)
     test: list[Labelled] = field(default_factory=list)
 
-    def folds(self) -> Iterator[tuple[list[Labelled], list[Labelled]]]:
-        """`(train, held out)` for a cross-validation by patient; none if there are too few."""
+    def folds(self) -> Iterator[Fold]:
+        """Those of a cross-validation by patient; none if there are too few."""
         patients = sorted(_patients(scorable(self.train)), key=_draw)
         if len(patients) >= FEWEST_TO_VALIDATE:
             for fold in range(FOLDS):
                 out = set(patients[fold::FOLDS])
-                yield (
+                yield Fold(
                     [entry for entry in self.train if entry.patient not in out],
                     [entry for entry in scorable(self.train) if entry.patient in out],
                 )

@@ -34,8 +34,9 @@ def suggest(work: Work) -> None:
     if study.locked_at or not version or not version.can_suggest:
         return
     waiting = unsuggested(version).count()
-    for index, case in enumerate(_head_of_queue(version)):
-        work.progress(index / min(waiting, BATCH), f"{waiting - index:,} cases to go")
+    batch = _head_of_queue(version)
+    for index, case in enumerate(batch):
+        work.progress(index / len(batch), f"{waiting - index:,} cases to go")
         suggestion_for(case, version, work)
         if schedule.model_jobs(study).filter(handler=schedule.TRAIN).active().exists():
             break

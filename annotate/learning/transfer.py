@@ -8,6 +8,7 @@ from annotate.learning import versions
 from annotate.learning.cards import Card
 from annotate.learning.models import ModelVersion
 from annotate.studies import audit
+from annotate.studies.blinding import note_results_seen
 from annotate.studies.models import Member, Study
 from inference.storage import NOT_A_MODEL, read_description, require_protocol, with_notes
 from morphometry.errors import InputError
@@ -16,13 +17,16 @@ LARGEST_FILE = 500_000_000
 _CARD = TypeAdapter(Card)
 
 
-def export_model(version: ModelVersion) -> bytes:
+def export_model(*, version: ModelVersion, actor: Member) -> bytes:
+    """A model gives back the consensus that it learned, so its file counts as the results."""
     if not version.can_suggest:
         raise InputError(f"{version} has no weights here, so there is nothing to export.")
     notes = {
         "protocol": version.study.protocol_version.source,
         "card": _CARD.dump_json(version.card).decode(),
     }
+    audit.record(version.study, actor, "model.exported", number=version.number)
+    note_results_seen(actor)
     with version.weights.open() as file:
         return with_notes(file.read(), notes)
 
@@ -47,6 +51,8 @@ def import_model(*, study: Study, actor: Member | None, data: bytes) -> ModelVer
     return version
 
 
-def pin_model(*, study: Study, actor: Member | None, source: ModelVersion) -> ModelVersion:
+def pin_model(*, study: Study, actor: Member, source: ModelVersion) -> ModelVersion:
     """Copy another study's model, so that its later training does not change this study."""
-    return import_model(study=study, actor=actor, data=export_model(source))
+    study.require_unlocked()
+    data = export_model(version=source, actor=source.study.members.get(user=actor.user))
+    return import_model(study=study, actor=actor, data=data)

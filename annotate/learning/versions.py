@@ -57,6 +57,9 @@ def add_version(
 ) -> ModelVersion:
     _lock(study)
     number = study.model_versions.aggregate(last=Max("number", default=0))["last"] + 1
+    # An outside model may bear such a name: `predict` writes it into the tables that people import.
+    while not name and study.model_versions.filter(name=f"{kind} v{number}").exists():
+        number += 1
     version = study.model_versions.create(
         number=number, name=name or f"{kind} v{number}", kind=kind, weights=weights, card=card or {}
     )
@@ -79,7 +82,6 @@ def outside_model(study: Study, name: str) -> ModelVersion:
 def make_current(*, version: ModelVersion, actor: Member | None) -> None:
     """Promote a version, roll back to one, or pin one in a validation study."""
     study = version.study
-    study.require_unlocked()
     _lock(study)
     study.model_versions.filter(is_current=True).update(is_current=False)
     if not study.model_versions.filter(pk=version.pk, withdrawn_at=None).update(is_current=True):
@@ -130,5 +132,5 @@ def _inputs(protocol: Protocol) -> set[tuple[str, str]]:
 
 
 def _lock(study: Study) -> None:
-    """Changes to one study's versions take turns."""
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    """Changes to one study's versions take turns. It may have been locked while a model trained."""
+    Study.objects.select_for_update(no_key=True).get(pk=study.pk).require_unlocked()

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.utils.http import content_disposition_header
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.cases.films import thumbnail_response
@@ -13,7 +14,6 @@ from annotate.learning import charts, loop, schedule, transfer, versions
 from annotate.learning.corrections import recent_corrections
 from annotate.learning.forms import AdoptForm, TrainForm
 from annotate.learning.models import ModelVersion, Trial
-from annotate.studies import audit
 from annotate.studies.access import study_view
 from annotate.studies.blinding import hidden_cases, is_blinded, note_results_seen
 from annotate.studies.models import Member, Role
@@ -24,17 +24,17 @@ WORST_CASES = 4
 PICTURE_SIDE = 1200
 
 
+@never_cache
 @require_safe
 @study_view(Role.MANAGER, Role.ANALYST)
 def models(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
     listed = list(study.model_versions.order_by("-number")[:50])
     current = versions.current_model(study)
-    jobs = schedule.model_jobs(study)
     context: dict[str, object] = {
         "current": current,
         "versions": [(version, charts.headline(version)) for version in listed],
-        "jobs": list(jobs.active()) or jobs.order_by("-pk")[:1],
+        "jobs": schedule.jobs_to_show(study),
         "retrains": loop.retrains_by_itself(study),
         "train_form": TrainForm(),
         "adopt_form": AdoptForm(sources=versions.pinnable(member)),
@@ -46,6 +46,7 @@ def models(request: HttpRequest, member: Member) -> HttpResponse:
         if current and (headline := charts.headline(current)):
             role, score = headline
             worst = _trials(member, current).filter(role=role).order_by("-error")[:WORST_CASES]
+            # Only these pictures tell where a case's marks lie. A mean error gives none away.
             for trial in worst if member.is_manager else ():
                 note_results_seen(member, trial.case)
             misses = [charts.miss(trial) for trial in worst]
@@ -103,10 +104,10 @@ def download(request: HttpRequest, member: Member, number: int) -> HttpResponse:
     version = get_object_or_404(member.study.model_versions.exclude(weights=""), number=number)
     if is_blinded(member):
         raise PermissionDenied("The model is hidden until you have finished reading blind.")
-    audit.record(member.study, member, "model.exported", number=number)
+    data = transfer.export_model(version=version, actor=member)
     name = f"{member.study.slug}-v{number}.safetensors"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(transfer.export_model(version), "application/octet-stream", headers=headers)
+    return HttpResponse(data, "application/octet-stream", headers=headers)
 
 
 @require_safe

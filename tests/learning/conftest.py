@@ -6,10 +6,11 @@ from itertools import count
 
 import numpy as np
 import pytest
+from django.core.management import call_command
 
 from annotate.analysis.refresh import schedule_refresh
 from annotate.cases.adding import add_image
-from annotate.learning import loading, training
+from annotate.learning import fitting, loading
 from inference.examples import Prediction
 from morphometry.errors import InputError
 from morphometry.imaging import Radiograph
@@ -58,7 +59,7 @@ def fit_mean_shape(kind, examples, protocol, *, progress, **options):
 
 @pytest.fixture
 def mean_shape(monkeypatch):
-    monkeypatch.setattr(training, "fit", fit_mean_shape)
+    monkeypatch.setattr(fitting, "fit", fit_mean_shape)
     monkeypatch.setattr(loading, "load_model", lambda data, p: MeanShape(json.loads(data), p))
 
 
@@ -96,6 +97,10 @@ class Lab:
 
     def work(self, **options):
         run_jobs("general", "training", **options)
+
+    def train(self, *options):
+        call_command("train", self.study.slug, *options)
+        return self.study.model_versions.latest("number")
 
     @property
     def current(self):

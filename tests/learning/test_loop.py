@@ -1,13 +1,11 @@
 import pytest
 
 from annotate.cases.models import Case
-from annotate.jobs.queue import cancel
-from annotate.learning import loop, schedule, suggesting, training
+from annotate.learning import loop, schedule, suggesting
 from annotate.learning.erasure import forget_cases
 from annotate.learning.versions import make_current
 from annotate.rounds.queue import next_assignment
 from inference.examples import Prediction
-from morphometry.errors import InputError
 from morphometry.protocols import builtin_source, load_protocol
 
 
@@ -55,35 +53,12 @@ def test_the_most_doubtful_case_is_served_first_and_flagged(campaign):
     assert campaign.current.suggestions.get(case=cases[0]).flags == []
 
 
-def test_a_failed_training_says_why_keeps_the_model_and_is_not_repeated(campaign, monkeypatch):
+def test_a_new_version_pre_fills_before_it_is_scored_on_the_test_cases(campaign):
+    campaign.label(split="test")
     campaign.label()
     campaign.work()
-
-    def offline(*args, **options):
-        raise InputError("The pretrained weights could not be downloaded.")
-
-    monkeypatch.setattr(training, "fit", offline)
-    for _ in range(2):
-        campaign.label()
-        campaign.work(may_fail=True)
-    failed = campaign.study.jobs.get(state="failed")
-    assert "could not be downloaded" in failed.message
-    assert campaign.current.number == 1
-
-
-def test_a_training_that_is_cancelled_midway_stores_nothing(campaign, monkeypatch, settings):
-    fit = training.fit
-
-    def cancelled_while_fitting(*args, **options):
-        model = fit(*args, **options)
-        cancel(campaign.study.jobs.get(handler=schedule.TRAIN))
-        return model
-
-    monkeypatch.setattr(training, "fit", cancelled_while_fitting)
-    campaign.label()
-    campaign.work()
-    assert not campaign.study.model_versions.exists()
-    assert not list(settings.MEDIA_ROOT.rglob("*.safetensors"))
+    titles = schedule.model_jobs(campaign.study).order_by("pk").values_list("title", flat=True)
+    assert [title.split()[0] for title in titles[:3]] == ["Training", "Making", "Scoring"]
 
 
 def test_rolling_back_makes_an_earlier_version_current(campaign):

@@ -34,7 +34,10 @@ def test_a_manager_trains_and_sees_the_score_and_the_worst_cases(lab, client_of)
 def test_a_manager_who_still_reads_blind_gets_neither_scores_nor_the_model(lab, client_of):
     trained(lab, client_of(lab.manager))
     both = make_member(lab.study, "manager", "reader")
-    assert "3.50" not in page(client_of(both), lab).text
+    shown = page(client_of(both), lab)
+    assert "3.50" not in shown.text
+    assert lab.current.card["verdict"] not in shown.text
+    assert "no-store" in shown["Cache-Control"]
     download = reverse("learning:download", args=[lab.study.slug, 1])
     assert client_of(both).get(download).status_code == 403
     assert models_for(both.user, lab.study.protocol) == []

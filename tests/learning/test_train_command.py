@@ -1,17 +1,12 @@
 import pytest
-from django.core.management import CommandError, call_command
-
-
-def train(lab, *options):
-    call_command("train", lab.study.slug, *options)
-    return lab.study.model_versions.latest("number")
+from django.core.management import CommandError
 
 
 def test_validation_cases_score_it_and_test_cases_give_the_reported_score(lab, capsys):
     lab.label(2, x=20, split="train")
     lab.label(4, x=24, split="validation")
     lab.label(3, x=30, split="test")
-    version = train(lab)
+    version = lab.train()
     scores = version.card["scores"]
     assert (scores["validation"]["mean"], scores["validation"]["unit"]) == (2, "mm")
     assert (scores["test"]["mean"], scores["test"]["cases"]) == (5, 3)
@@ -22,9 +17,9 @@ def test_validation_cases_score_it_and_test_cases_give_the_reported_score(lab, c
 def test_a_worse_model_is_kept_but_not_made_current(lab):
     lab.label(2, x=20, split="train")
     lab.label(4, x=20, split="validation")
-    first = train(lab)
+    first = lab.train()
     lab.label(2, x=60, split="train")
-    second = train(lab)
+    second = lab.train()
     assert lab.current == first
     assert second.card["verdict"].startswith("Worse than quick v1 on 4")
 
@@ -33,39 +28,39 @@ def test_test_cases_have_no_say_in_promotion(lab):
     lab.label(2, x=20, split="train")
     lab.label(4, x=40, split="validation")
     lab.label(6, x=20, split="test")
-    train(lab)
+    lab.train()
     lab.label(2, x=60, split="train")
-    assert train(lab) == lab.current
+    assert lab.train() == lab.current
 
 
 def test_all_makes_even_a_worse_model_current(lab):
     lab.label(4, x=20, split="validation")
     lab.label(2, x=20, split="train")
-    train(lab)
+    lab.train()
     lab.label(2, x=60, split="train")
-    version = train(lab, "--all")
+    version = lab.train("--all")
     assert (version, version.card["films"]) == (lab.current, 8)
 
 
 def test_a_small_study_is_scored_by_cross_validation(lab):
     lab.label(9)
-    version = train(lab)
+    version = lab.train()
     assert version.card["films"] == version.card["scores"]["cross_validation"]["cases"] == 9
 
 
 def test_a_validation_study_refuses(make_lab):
     with pytest.raises(CommandError, match="never trains"):
-        train(make_lab("validation"))
+        make_lab("validation").train()
 
 
 def test_a_study_without_readings_refuses(lab):
     with pytest.raises(CommandError, match="nothing to learn from"):
-        train(lab)
+        lab.train()
 
 
 def test_a_training_that_the_loop_had_queued_does_not_replace_the_commands(campaign):
     campaign.label(2)
-    version = train(campaign, "--all")
+    version = campaign.train("--all")
     campaign.work()
     assert list(campaign.study.model_versions.all()) == [version]
 
@@ -73,9 +68,9 @@ def test_a_training_that_the_loop_had_queued_does_not_replace_the_commands(campa
 def test_the_report_has_the_test_cases_suggestions_without_a_worker(lab):
     lab.label(2, split="train")
     tested = lab.label(3, split="test")
-    assert {suggestion.case for suggestion in train(lab).suggestions.all()} == set(tested)
+    assert {suggestion.case for suggestion in lab.train().suggestions.all()} == set(tested)
 
 
 def test_a_negative_seed_is_refused(lab):
     with pytest.raises(CommandError, match="seed must be"):
-        train(lab, "--seed=-1")
+        lab.train("--seed=-1")

@@ -16,8 +16,7 @@ from annotate.learning import loop, transfer, versions
 from annotate.learning.cards import Score
 from annotate.learning.corrections import recent_corrections
 from annotate.learning.models import ModelVersion, Suggestion
-from annotate.studies import audit
-from annotate.studies.blinding import hidden_cases
+from annotate.studies.blinding import hidden_cases, note_results_seen
 from annotate.studies.models import Member, Role
 from morphometry.errors import InputError
 
@@ -139,8 +138,8 @@ def export_model(member: Member, number: int) -> HttpResponse:
     """A version's weights, protocol and card, as one safetensors file."""
     if not (version := _version(member, number)).can_suggest:
         raise Http404
-    audit.record(member.study, member, "model.exported", number=number)
-    return HttpResponse(transfer.export_model(version), "application/octet-stream")
+    data = transfer.export_model(version=version, actor=member)
+    return HttpResponse(data, "application/octet-stream")
 
 
 @routes.get(
@@ -154,6 +153,7 @@ def export_model(member: Member, number: int) -> HttpResponse:
 def list_suggestions(member: Member, number: int, **filters: int) -> QuerySet[Suggestion]:
     """A version's unreviewed marks, less those for the cases that you may still read blind."""
     suggestions = Suggestion.objects.published().filter(model_version=_version(member, number))
+    note_results_seen(member)
     return suggestions.filter(**filters).exclude(case__in=hidden_cases(member)).defer("embedding")
 
 
