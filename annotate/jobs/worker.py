@@ -7,12 +7,12 @@ import time
 from dataclasses import dataclass
 from typing import NoReturn
 
-import psutil
 from django.db import close_old_connections, connection
 from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from annotate.jobs.models import Job
+from annotate.jobs.priority import LOWEST, give_way
 from annotate.jobs.waking import wake_worker
 from annotate.jobs.work import Work, claim, perform
 from annotate.site.celery import app
@@ -34,7 +34,7 @@ class Manner:
 MANNERS = {
     Job.Queue.GENERAL: Manner(threads=8, niceness=5, idle_seconds=45),
     Job.Queue.SUGGESTING: Manner(threads=1, niceness=10, idle_seconds=45),
-    Job.Queue.TRAINING: Manner(threads=1, niceness=19, idle_seconds=10),
+    Job.Queue.TRAINING: Manner(threads=1, niceness=LOWEST, idle_seconds=10),
 }
 
 
@@ -52,9 +52,7 @@ class Worker:
         self.lock = threading.Lock()
 
     def run(self) -> None:
-        process = psutil.Process()
-        on_windows = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None)
-        process.nice(on_windows or max(process.nice(), self.manner.niceness))
+        give_way(self.manner.niceness)
 
         @app.task(name="drain")
         def drain() -> None:

@@ -1,5 +1,12 @@
+import subprocess
+import sys
+
 import pytest
 from django.core.management import CommandError
+
+from annotate.learning import fitting
+from annotate.learning.erasure import forget_cases
+from tests.learning.conftest import fit_mean_shape
 
 
 def test_validation_cases_score_it_and_test_cases_give_the_reported_score(lab, capsys):
@@ -74,3 +81,25 @@ def test_the_report_has_the_test_cases_suggestions_without_a_worker(lab):
 def test_a_negative_seed_is_refused(lab):
     with pytest.raises(CommandError, match="seed must be"):
         lab.train("--seed=-1")
+
+
+def test_an_erasure_ends_it_with_a_message(lab, monkeypatch):
+    def erased_while_fitting(*args, **options):
+        forget_cases(lab.study, lab.study.cases.all())
+        return fit_mean_shape(*args, **options)
+
+    lab.label()
+    monkeypatch.setattr(fitting, "fit", erased_while_fitting)
+    with pytest.raises(CommandError, match="erased meanwhile"):
+        lab.train()
+    assert lab.current is None
+
+
+@pytest.mark.slow
+def test_from_a_terminal_it_runs_at_the_lowest_priority():
+    code = (
+        "import atexit, os; from annotate.__main__ import main;"
+        "atexit.register(lambda: print(os.nice(0))); main()"
+    )
+    done = subprocess.run([sys.executable, "-c", code, "train", "--help"], capture_output=True)
+    assert done.stdout.split()[-1] == b"19"

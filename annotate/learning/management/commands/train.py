@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotate.jobs.models import Job
+from annotate.jobs.priority import LOWEST, give_way
 from annotate.jobs.queue import finish
 from annotate.learning import loop, schedule
 from annotate.learning.models import ModelVersion, Trial
@@ -24,6 +25,11 @@ class Command(SiteCommand):
         )
         parser.add_argument("--seed", type=int, default=0)
 
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Here and not in `run`, so that a program that uses `call_command` keeps its priority.
+        give_way(LOWEST)
+        super().run_from_argv(argv)
+
     def run(self, *args: Any, **options: Any) -> None:
         study = find_study(options["study"])
         job = loop.start_training(
@@ -42,7 +48,10 @@ class Command(SiteCommand):
     def see_through(self, job: Job) -> None:
         with self.progress() as progress:
             finish(job.pk, progress)
-        job.refresh_from_db()
+        try:
+            job.refresh_from_db()
+        except Job.DoesNotExist:
+            raise InputError("A patient or the study was erased meanwhile. Run it again.") from None
         if job.state != Job.State.DONE:
             raise InputError(job.message if job.state == Job.State.FAILED else "It was cancelled.")
 
