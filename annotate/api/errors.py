@@ -46,7 +46,7 @@ def handle(error: Exception, context: Mapping[str, Any]) -> Response | None:
             return _reply(400, "invalid", detail, fields)
         case exceptions.Throttled():
             reply = _reply(429, "too_many", TOO_MANY)
-            reply["Retry-After"] = str(error.wait)
+            reply["Retry-After"] = str(error.wait)  # type: ignore[attr-defined]
             return reply
         case exceptions.APIException(status_code=status):
             reply = _reply(status, CODES[status], str(error.detail))
