@@ -92,4 +92,4 @@ def _case_spellings(name: str) -> Iterator[str]:
 def _loose_case(name: str) -> str:
     """A spreadsheet turns `001` into `1`."""
     number = re.fullmatch(r"0*(\d+?)(?:\.0)?", name) if len(name) < 20 else None
-    return number[1] if number else name.casefold()
+    return number[1] if number else " ".join(name.casefold().split())

@@ -142,7 +142,9 @@ class Table:
     def _clean(self, text: str) -> str:
         if text.isalnum() and text.isascii():
             return text
-        return unicodedata.normalize("NFC", unguard(text) if self.separator else text).strip()
+        text = unicodedata.normalize("NFC", unguard(text) if self.separator else text)
+        # Pasted text has these, and they would make two cases or patients of one.
+        return re.sub("[\u00a0\u2007\u202f]", " ", text).strip()
 
     def _parse(
         self, column: str, texts: NDArray[np.object_], rows: "pd.Index[int]"

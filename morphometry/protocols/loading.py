@@ -24,7 +24,13 @@ from morphometry.protocols.schema import (
     Parameter,
     Question,
 )
-from morphometry.protocols.source import Location, read_source, suggest
+from morphometry.protocols.source import (
+    Location,
+    ProtocolError,
+    no_break_space_in,
+    read_source,
+    suggest,
+)
 
 ParameterValues = Mapping[str, float | Sequence[float]]
 
@@ -49,7 +55,10 @@ def load_protocol(text: str, parameters: ParameterValues | None = None) -> Proto
 
 @lru_cache(maxsize=64)
 def _load(text: str, overrides: tuple[tuple[str, float | Sequence[float]], ...]) -> Protocol:
-    return _Loader(text, dict(overrides)).load()
+    try:
+        return _Loader(text, dict(overrides)).load()
+    except ProtocolError as error:
+        raise no_break_space_in(text) or error from None
 
 
 class _Loader:

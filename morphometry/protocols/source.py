@@ -1,5 +1,6 @@
 """Protocol files as text: reading them, and finding the line that an error is about."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -62,12 +63,9 @@ def read_source(text: str) -> Source:
         _refuse_unsafe(encoded)
         root = yaml.compose(encoded, Loader=yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        cause = " ".join(filter(None, [error.problem, error.context]))
-        if mark and text[mark.index : mark.index + 1] == "\t":
-            cause = "indent with spaces, not tabs"
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise ProtocolError(
-            f"this is not valid YAML: {cause}.", mark.line + 1 if mark else 1
+            f"this is not valid YAML: {_syntax_fault(text, error)}.", line
         ) from None
     except yaml.reader.ReaderError as error:
         line = encoded.count(b"\n", 0, error.position) + 1
@@ -83,6 +81,26 @@ def suggest(name: str, known: list[str]) -> str:
     spellings = {candidate.lower(): candidate for candidate in known}
     matches = get_close_matches(name.lower()[:100], spellings, n=1)
     return f" Did you mean “{spellings[matches[0]]}”?" if matches else ""
+
+
+def no_break_space_in(text: str) -> ProtocolError | None:
+    """One that stands where YAML needs a plain space, and so causes faults on other lines."""
+    if found := re.search(r"(?m)^ *(?:- *)?(?:\w+:)?\xa0", text):
+        cause = "this has a no-break space, as pasted text often does. Type its spaces again."
+        return ProtocolError(cause, text.count("\n", 0, found.start()) + 1)
+    return None
+
+
+def _syntax_fault(text: str, error: yaml.MarkedYAMLError) -> str:
+    index = error.problem_mark.index if error.problem_mark else len(text)
+    match text[index : index + 1]:
+        case "\t":
+            return "indent with spaces, not tabs"
+        case "`":
+            return "remove the ``` around it, or put text that starts with ` in quotation marks"
+        case ":" if "mapping values" in str(error.problem):
+            return "check the indentation, and put text that has a colon in quotation marks"
+    return " ".join(filter(None, [error.problem, error.context]))
 
 
 def _refuse_unsafe(encoded: bytes) -> None:

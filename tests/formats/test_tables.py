@@ -54,6 +54,12 @@ def test_a_table_as_people_save_it_gives_the_clean_result(text):
     assert record.marks == {"tip": {"points": [[1234.5, 2]]}}
 
 
+def test_a_no_break_space_does_not_divide_a_case():
+    text = f"{HEADER}\ndog 1,a,tip,1,2\ndog\u00a01,a,base,3,4"
+    [record] = landmarks.to_records(landmarks.read_landmarks(file(text)))
+    assert (record.case, set(record.marks)) == ("dog 1", {"tip", "base"})
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

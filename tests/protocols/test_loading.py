@@ -182,3 +182,23 @@ def test_an_expression_that_loads_gives_a_value_or_a_reason(expression):
     with contextlib.suppress(InputError):
         (result,) = evaluate(load_protocol(HEAD + expression), MARKS, None, ANSWERS)["values"]
         assert (result["value"] is None) == bool(result["note"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name:\xa0Elbow\nlandmarks:\n  - key: a", "Line 1: this has a no-break space"),
+        ("name: Elbow\nlandmarks:\n\xa0 - key: a", "Line 3: this has a no-break space"),
+        ("name: Elbow\nlandmarks:\n  - key:\xa0a", "Line 3: this has a no-break space"),
+        ("```yaml\nname: Elbow\n```", "Line 1: .* remove the ```"),
+        ("name: Elbow: left\nlandmarks: [{key: a}]", "Line 1: .* a colon in quotation marks"),
+    ],
+)
+def test_a_fault_of_pasted_or_typed_text_is_named(text, message):
+    with pytest.raises(InputError, match=message):
+        load_protocol(text)
+
+
+def test_a_no_break_space_in_prose_is_kept():
+    text = "name: 50\xa0mm\ndescription: >-\n  Note:\xa0left\nlandmarks: [{key: a}]"
+    assert load_protocol(text).name == "50\xa0mm"
