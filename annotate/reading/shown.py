@@ -22,6 +22,8 @@ SEEN_RESULTS = (
     "You have seen results for this case. If you submit new marks, the report will say that you"
     " were unblinded."
 )
+DRAWN_BLIND = "This film was drawn to be read without suggestions, so that it can test the model."
+NO_SUGGESTION = "The model had no suggestion for this film yet. It learns from your readings."
 
 
 def protocol_json(study: Study) -> Json:
@@ -86,4 +88,6 @@ def _notes(assignment: Assignment) -> list[str]:
         return [f"Returned by a manager: {assignment.return_note}"]
     if assignment.mode == Mode.ASSISTED and assignment.suggestion:
         return list(assignment.suggestion.flags)
+    if assignment.round.mode == Mode.ASSISTED and assignment.round.purpose == Round.Purpose.READING:
+        return [DRAWN_BLIND if assignment.randomised else NO_SUGGESTION]
     return []

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotate.reading.models import Reading
+from annotate.reading.shown import DRAWN_BLIND, NO_SUGGESTION
 from annotate.rounds.adjudication import start_adjudication
 from annotate.rounds.models import Assignment
 from annotate.rounds.turns import return_reading
@@ -85,6 +86,17 @@ def test_a_blind_reader_sees_constructions_and_an_assisted_one_values_too(reader
     assert (hidden["values"], hidden["warnings"]) == ([], [])
     assert shown["values"][0]["text"] == "26.6°"
     assert [warning["key"] for warning in shown["warnings"]] == ["saw_range"]
+
+
+@pytest.mark.parametrize(
+    ("mode", "randomised", "notes"),
+    [("blind", False, []), ("assisted", False, [NO_SUGGESTION]), ("assisted", True, [DRAWN_BLIND])],
+)
+def test_a_blind_case_of_an_assisted_round_says_why(reader, client_of, mode, randomised, notes):
+    assignment = make_assignment(reader, make_case(reader.study), randomised=randomised)
+    reader.study.rounds.update(mode=mode)
+    turn = next_turn(client_of(reader), reader.study)
+    assert (turn["token"], turn["notes"]) == (str(assignment.token), notes)
 
 
 def test_a_preloaded_case_is_not_opened_until_it_is_shown(reader, client_of):
