@@ -84,9 +84,9 @@ class DeepLab(Network):
 
         optimise(self, loss_at, steps=run.steps(_STEPS), rate=_RATE, run=run)
         with torch.no_grad():
-            self.usual_doubt.fill_(
-                np.median([_mean_doubt(self.suggest(s.film).guesses) for s in samples[:3]])
-            )
+            doubts = [_mean_doubt(self.suggest(s.film).guesses) for s in samples[:3]]
+        # Novelty is divided by it, and a perfectly sharp mask has no doubt.
+        self.usual_doubt.fill_(np.median(doubts)).clamp_(min=1e-6)
 
     def _lesson(self, sample: Sample, random: np.random.Generator) -> tuple[Tensor, Tensor]:
         """A picture, and for each class and pixel whether that is a right answer."""

@@ -7,9 +7,9 @@ centre and four on its rim, and 24 around an outline, which also has a mask.
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 PartKind = Literal["point", "line", "circle", "outline"]
 
@@ -18,6 +18,8 @@ _OTHER_SIDE = {"left": "right", "right": "left", "l": "r", "r": "l", "lt": "rt",
 RIM_POINTS = 192
 """The points of an outline's template."""
 MOST_SLOTS = 1000
+# The unit is about a film's size, so only a damaged file comes near these bounds.
+_Coordinate = Annotated[float, Field(gt=-1000, lt=1000)]
 
 
 class Part(BaseModel):
@@ -27,7 +29,7 @@ class Part(BaseModel):
 
     key: str
     kind: PartKind
-    template: tuple[tuple[FiniteFloat, FiniteFloat], ...] = ()
+    template: tuple[tuple[_Coordinate, _Coordinate], ...] = ()
     """A typical line or outline in the anatomy frame, by which every film's slots are numbered."""
     partner: str | None = None
     """The same input on the other side of the body."""

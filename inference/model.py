@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import safetensors.torch
 import torch
-from safetensors import SafetensorError
 
 from inference.alignment import align
 from inference.deeplab import DeepLab
@@ -20,11 +19,12 @@ from inference.examples import Example, FeatureCache, Kind, Pixels, Prediction
 from inference.films import Film
 from inference.frames import scale_of
 from inference.layout import MOST_SLOTS, SLOTS, PartKind
-from inference.network import Network
+from inference.network import Network, Suggestion
 from inference.quick import Quick
 from inference.scoring import calibration_factors
 from inference.storage import NOT_A_MODEL, Description, read_description, require_protocol
-from inference.traces import to_mark, to_traces
+from inference.tensors import require_possible_values
+from inference.traces import Traces, to_mark, to_traces
 from inference.training import Run, best_device
 from inference.unet import UNet
 from morphometry.errors import InputError
@@ -36,6 +36,8 @@ MOST_FILMS = 200
 """A larger study is learned from a random sample, which caps the time and the memory."""
 
 _NETWORKS: dict[Kind, type[Network]] = {"quick": Quick, "unet": UNet, "deeplab": DeepLab}
+_DIVERGED = "The training diverged, so it gave no usable model. Check the films and their marks."
+_NO_ANSWER = "The model gave no usable answer for this film. Its file may be damaged."
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,7 @@ class Model:
     def predict(self, pixels: Pixels, spacing: Spacing | None = None) -> Prediction:
         """Suggest marks for one film, in any pose. `spacing` matters if pixels are not square."""
         film = Film(pixels, spacing)
-        with torch.inference_mode():
-            suggestion = self.network.suggest(film)
+        suggestion = _suggest(self.network, film)
         marks: Marks = {}
         doubts = {}
         for part in self.description.layout.parts:
@@ -97,26 +98,26 @@ def fit(
     """Learn a protocol's inputs from labelled films.
 
     `weights` is a folder of pretrained weights to use in place of the download. `effort` scales
-    the number of training steps. The same arguments give the same model on the same machine.
+    the number of training steps. A film that no model can read is left out.
+
+    On one machine's CPU the same arguments give the same model. On a GPU they need not.
     """
     run = Run(protocol, np.random.default_rng(seed), progress, cache, weights, effort)
     chosen = _choose(kind, examples, run)
     kinds = _learnable(kind, chosen, protocol)
-    films = []
-    for index, example in enumerate(chosen):
-        run.progress(0.03 * index / len(chosen), "Loading the films")
-        film = Film(example.load(), example.spacing)
-        marks = {key: mark for key, mark in example.marks.items() if key in kinds}
-        films.append((example.key, film, to_traces(marks, film.to_image)))
+    films = _load_films(chosen, kinds, run.between(0, 0.03))
     aligned = align(films, kinds, protocol.mirror_keys)
 
     torch.manual_seed(seed)
     network = _NETWORKS[kind](aligned.layout).to(best_device())
     network.fit(aligned, run.between(0.03, 1))
     # Rounded as in its file, so that a model that is scored now is the one that is loaded later.
-    network.load_state_dict(_stored_tensors(network))
+    try:
+        _restore(network, safetensors.torch.save(_stored_tensors(network)))
+    except InputError as error:
+        raise InputError(_DIVERGED) from error
     description = Description(kind=kind, layout=aligned.layout)
-    return Model(network.eval(), description, protocol, tuple(example.key for example in chosen))
+    return Model(network.eval(), description, protocol, tuple(key for key, _, _ in films))
 
 
 def load_model(data: bytes, protocol: Protocol) -> Model:
@@ -124,14 +125,29 @@ def load_model(data: bytes, protocol: Protocol) -> Model:
     description = read_description(data)
     require_protocol(description, protocol)
     network = _NETWORKS[description.kind](description.layout)
-    try:
-        tensors = safetensors.torch.load(data)
-        network.load_state_dict(tensors)
-    except (SafetensorError, RuntimeError, KeyError) as error:
-        raise InputError(NOT_A_MODEL) from error
-    if not all(tensor.isfinite().all() for tensor in network.state_dict().values()):
-        raise InputError(NOT_A_MODEL)
+    _restore(network, data)
     return Model(network.to(best_device()).eval(), description, protocol)
+
+
+def _restore(network: Network, data: bytes) -> None:
+    require_possible_values(data)
+    try:
+        network.load_state_dict(safetensors.torch.load(data))
+    except (RuntimeError, KeyError) as error:
+        raise InputError(NOT_A_MODEL) from error
+
+
+def _suggest(network: Network, film: Film) -> Suggestion:
+    """Finite weights can still overflow, and the NaN then shows in the answer or on the way."""
+    try:
+        with torch.inference_mode():
+            suggestion = network.suggest(film)
+    except (ArithmeticError, ValueError) as error:
+        raise InputError(_NO_ANSWER) from error
+    guessed = (np.append(guess.trace, guess.doubt) for guess in suggestion.guesses.values())
+    if not np.isfinite(np.hstack([suggestion.novelty, suggestion.embedding, *guessed])).all():
+        raise InputError(_NO_ANSWER)
+    return suggestion
 
 
 def _choose(kind: Kind, examples: Sequence[Example], run: Run) -> list[Example]:
@@ -155,6 +171,25 @@ def _learnable(kind: Kind, examples: Sequence[Example], protocol: Protocol) -> d
         sizes = ", ".join(f"{name} {count}" for name, count in SLOTS.items())
         raise InputError(f"A model learns at most {MOST_SLOTS:,} points (counting: {sizes}).")
     return kinds
+
+
+def _load_films(
+    examples: Sequence[Example], kinds: dict[str, PartKind], run: Run
+) -> list[tuple[str, Film, Traces]]:
+    films, refusal = [], ""
+    for index, example in enumerate(examples):
+        run.progress(index / len(examples), "Loading the films")
+        pixels = example.load()
+        try:
+            film = Film(pixels, example.spacing)
+        except InputError as error:
+            refusal = str(error)
+            continue
+        marks = {key: mark for key, mark in example.marks.items() if key in kinds}
+        films.append((example.key, film, to_traces(marks, film.to_image)))
+    if not films:
+        raise InputError(f"No labelled film can be learned from. {refusal}")
+    return films
 
 
 def _stored_tensors(network: Network) -> dict[str, torch.Tensor]:
