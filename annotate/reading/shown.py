@@ -11,9 +11,9 @@ from django.urls import reverse
 from annotate.cases.films import describe
 from annotate.reading.drafts import draft_fields
 from annotate.reading.submitting import asked_keys, geometry_of, live_reading, shown_suggestion
-from annotate.rounds.adjudication import anonymous_readings, starting_marks
+from annotate.rounds.adjudication import anonymous_readings, starting_marks, worst_input
 from annotate.rounds.models import Assignment, Mode, Round
-from annotate.studies.blinding import would_unblind
+from annotate.studies.blinding import is_hidden, would_unblind
 from annotate.studies.models import Study
 from morphometry.protocols import schematic
 
@@ -86,8 +86,19 @@ def _notes(assignment: Assignment) -> list[str]:
         return [f"You skipped this case: {assignment.flag}"]
     if assignment.return_note:
         return [f"Returned by a manager: {assignment.return_note}"]
+    if assignment.round.purpose == Round.Purpose.ADJUDICATION:
+        return [_what_to_settle(assignment)]
     if assignment.mode == Mode.ASSISTED and assignment.suggestion:
         return list(assignment.suggestion.flags)
     if assignment.round.mode == Mode.ASSISTED and assignment.round.purpose == Round.Purpose.READING:
         return [DRAWN_BLIND if assignment.randomised else NO_SUGGESTION]
     return []
+
+
+def _what_to_settle(assignment: Assignment) -> str:
+    task = "You start from the consensus, in blue. What you submit replaces it."
+    if is_hidden(assignment.reader, assignment.case):
+        return task
+    agreed = assignment.case.consensuses.filter(preferred=True).first()
+    worst = agreed and worst_input(agreed, assignment.reader.study.protocol)
+    return f"The readings differ most at “{worst[0]}”. {task}" if worst else task

@@ -23,7 +23,6 @@ import { say } from "./stage.js";
  */
 
 const STORAGE_KEY = "quick-measure";
-const CHECK_THEM = "Check each suggested mark, and drag any that is wrong.";
 const NO_MODEL = "No model of yours suggests these marks yet. An annotation campaign trains one.";
 /** @type {Record<string, Input>} The colon keeps their keys apart from any protocol's. */
 const TOOLS = {
@@ -126,7 +125,7 @@ async function suggest() {
     suggestionStatus.textContent = `No suggestion: ${reply.message}`;
     return;
   }
-  suggestionStatus.textContent = CHECK_THEM;
+  suggestionStatus.textContent = "Check each suggested mark, and drag any that is wrong.";
   const own = Object.entries(editor.marks).filter(([key]) => editor.status(key) !== "suggested");
   useProtocol(protocol, {
     marks: { ...reply.marks, ...Object.fromEntries(own) },
@@ -144,7 +143,7 @@ async function trySample() {
   if (reply instanceof Failure || bench.opened || protocol !== bench.protocol) return;
   bench.open(reply);
   startOnFilm({ marks: reply.marks, suggestion: reply.marks });
-  suggestionStatus.textContent = `The demo's simulated model suggested these. ${CHECK_THEM}`;
+  suggestionStatus.textContent = "The demo's simulated model suggested these marks.";
 }
 
 /** @param {{marks?: Marks, suggestion?: Marks}} options */

@@ -112,7 +112,7 @@ export class InputList {
     return [
       `${unseen} to check`,
       "",
-      "N steps through the suggestions, least certain first. Drag any that is wrong.",
+      "Press N to step through them, least certain first. Drag any that is wrong.",
     ];
   }
 

@@ -132,6 +132,7 @@ def test_an_adjudicator_starts_from_the_consensus_among_unnamed_readings(study, 
     assert "secret" not in reply.text
     assert {other["marks"]["tuberosity"]["points"][0][0] for other in turn["others"]} == {300, 310}
     assert turn["start"]["marks"]["tuberosity"]["points"][0] == pytest.approx([305, 420])
+    assert "differ most at “Tibial tuberosity”" in turn["notes"][0]
 
 
 @pytest.mark.parametrize(
