@@ -196,11 +196,9 @@ class Content:
                 self.tally.update(
                     [case["split"], case["spacing_source"]] if counted else ["left_out"]
                 )
-                self.tally.update(
-                    reading["mode"]
-                    for reading in readings[pk]
-                    if counted and reading["purpose"] == "reading"
-                )
+                modes = [r["mode"] for r in readings[pk] if counted and r["purpose"] == "reading"]
+                self.tally.update(modes)
+                self.tally["unread"] += counted and not modes
                 self.tally["adjudicated"] += any(
                     r["purpose"] == "adjudication" for r in readings[pk]
                 )

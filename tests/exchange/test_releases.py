@@ -250,6 +250,16 @@ def test_a_patient_erased_while_it_is_made_is_not_released(study):
     assert default_storage.listdir(f"{study.folder}/releases") == ([], [])
 
 
+def test_the_datasheet_counts_the_films_that_nobody_has_read(study):
+    def datasheet():
+        with make_release(study=study, images=False, actor=None).file.open("rb") as file:
+            return files_of(file.read())["README.md"].decode()
+
+    assert "cases that nobody has read | 0 |" in datasheet()
+    make_case(study)
+    assert "Nobody has read 1 of the radiographs." in datasheet()
+
+
 def test_only_a_manager_downloads_a_release_that_has_images(study, client_of):
     make_release(study=study, images=True, actor=None)
     page = reverse("exchange:export", args=[study.slug])

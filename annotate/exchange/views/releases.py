@@ -2,6 +2,7 @@ from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotate.exchange.forms import ReleaseFileForm, ReleaseForm
@@ -16,11 +17,12 @@ from annotate.studies.outcomes import refusal_shown_on
 @require_POST
 def make(request: HttpRequest, member: Member) -> HttpResponse:
     form = ReleaseForm(request.POST, prefix="release")
-    if form.is_valid():
-        request_release(member=member, **form.cleaned_data)
-    else:
+    page = reverse("exchange:export", args=[member.study.slug])
+    if not form.is_valid():
         messages.error(request, "The description or the licence is too long.")
-    return redirect("exchange:export", member.study.slug)
+        return redirect(page)
+    request_release(member=member, **form.cleaned_data)
+    return redirect(f"{page}#releases")
 
 
 @results_view(Role.MANAGER, Role.ANALYST)
