@@ -93,6 +93,10 @@ def _insert(case: Case, names: Sequence[str]) -> tuple[Case, Addition]:
     # Names span two tables, so no constraint can settle a race for one.
     Study.objects.select_for_update(no_key=True).get(pk=case.study_id).require_unlocked()
     twin = case.study.cases.filter(pixel_digest=case.pixel_digest).first()
+    if twin and case.burned_in and not twin.checked_for_text:
+        # The same pixels show the same text, whichever of their files says so.
+        twin.burned_in = True
+        twin.save(update_fields=["burned_in"])
     for name in names:
         owner = case_named(case.study, name)
         if twin and owner == twin:

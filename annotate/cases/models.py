@@ -53,6 +53,9 @@ class Case(models.Model):
     burned_in = models.BooleanField(
         default=False, help_text="The file says that it shows identifying text; nobody has checked."
     )
+    checked_for_text = models.BooleanField(
+        default=False, db_default=False, help_text="A manager has cleared `burned_in`."
+    )
     revision = models.PositiveIntegerField(default=0, help_text="Counts changes to the pixels.")
     # Null, not empty, so that cases without an image do not collide.
     pixel_digest = models.CharField(max_length=64, null=True, blank=True)  # noqa: DJ001

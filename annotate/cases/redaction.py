@@ -66,6 +66,6 @@ def clear_burned_in_flags(*, study: Study, cases: QuerySet[Case], actor: Member 
     flagged = cases.filter(study=study, burned_in=True)
     ids = list(flagged.values_list("pk", flat=True))
     if ids:
-        flagged.update(burned_in=False)
+        flagged.update(burned_in=False, checked_for_text=True)
         audit.record(study, actor, "cases.checked_for_text", count=len(ids), cases=ids[:20])
     return len(ids)

@@ -13,6 +13,7 @@ from annotate.cases import disk, films, importing
 from annotate.cases.calibration import spacing_from_mark
 from annotate.cases.models import Case
 from annotate.cases.names import case_ids_by_name
+from annotate.cases.redaction import clear_burned_in_flag
 from annotate.site.storage import stored_files
 from tests.factories import make_case
 from tests.imaging.files import archive, dicom, noise, picture
@@ -76,6 +77,21 @@ def test_the_same_pixels_become_an_alias(study, folder, import_images, capsys):
     assert case_ids_by_name(study) == {"a": case.pk, "b": case.pk}
     assert "b.bmp: the same image as a" in capsys.readouterr().err
     assert len(list(stored_files())) == 1
+
+
+@pytest.mark.parametrize("name", ["a.dcm", "b.dcm"])
+def test_a_duplicate_passes_on_its_flag_until_a_manager_has_checked(
+    study, folder, import_images, name
+):
+    flagged = dicom(noise(1), bits=8, BurnedInAnnotation="YES")
+    import_images(folder({"a.png": png(1)}))
+
+    import_images(folder({name: flagged}, "later"))
+    assert study.cases.get().burned_in
+
+    clear_burned_in_flag(case=study.cases.get(), actor=None)
+    import_images(folder({name: flagged, "c.dcm": flagged}, "again"))
+    assert not study.cases.get().burned_in
 
 
 def test_an_interrupted_import_resumes_without_decoding_again(
