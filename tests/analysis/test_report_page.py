@@ -3,6 +3,7 @@ import json
 import zipfile
 
 import pytest
+from django.core.management import call_command
 from django.urls import reverse
 
 from annotate.analysis import building
@@ -78,6 +79,21 @@ def test_a_comparison_and_subgroups_replace_the_report(
     [compared] = json.loads(read_file(Report.objects.get(), "statistics.json"))["comparisons"]
     assert (compared["y"], list(compared["subgroups"])) == ("Consensus", ["A", "B"])
     assert not list(stored_files(report.folder))
+
+
+def test_the_command_replaces_an_earlier_reports_figures_and_no_other_file(
+    study, readers, tmp_path
+):
+    earlier = ["statistics.json", "figures/99-gone.svg", "figures/99-gone.png"]
+    own = ["figures/poster.svg", "figures/poster.png", "figures/01-retouched.svg"]
+    (tmp_path / "figures").mkdir()
+    for name in earlier + own:
+        (tmp_path / name).touch()
+
+    call_command("report", study.slug, "--out", tmp_path, stdout=io.StringIO())
+
+    assert [name for name in earlier + own if (tmp_path / name).exists()] == [earlier[0], *own]
+    assert len(list(tmp_path.glob("figures/01-*.png"))) == 1
 
 
 def test_a_change_outdates_the_report_and_an_export_does_not(study, report):
