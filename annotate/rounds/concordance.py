@@ -9,7 +9,7 @@ from django.db import transaction
 from annotate.cases.models import Case
 from annotate.reading.models import Reading
 from annotate.rounds import pool
-from annotate.rounds.models import Round
+from annotate.rounds.models import Assignment, Round
 from annotate.studies import audit
 from annotate.studies.models import Member
 from morphometry.marks import Spacing
@@ -41,11 +41,16 @@ class CaseFeedback:
 @dataclass(frozen=True)
 class Feedback:
     cases: list[CaseFeedback]
+    skipped: list[int]
+    """For each case that only the reader skipped, how many differences it would have had."""
 
     @property
     def percent(self) -> float | None:
-        """The share of differences within the tolerance; None if nothing could be compared."""
-        compared = sum(len(case.differences) for case in self.cases)
+        """The share of differences within the tolerance; None if nothing could be compared.
+
+        Those of a skipped case are outside it, or skipping the hard cases would be a way to pass.
+        """
+        compared = sum(len(case.differences) for case in self.cases) + sum(self.skipped)
         return 100 * sum(case.within for case in self.cases) / compared if compared else None
 
 
@@ -64,12 +69,18 @@ def feedback(round_: Round, reader: Member) -> Feedback | None:
         r.assignment.case_id: r for r in readings.live().filter(assignment__reader=reference)
     }
     protocol = reader.study.protocol
+    skipped = round_.assignments.filter(reader=reader, state=Assignment.State.SKIPPED)
     return Feedback(
         [
             CaseFeedback(own, theirs, list(_differences(round_, protocol, own, theirs)))
             for own in readings.filter(assignment__reader=reader, revision=1).order_by("pk")
             if (theirs := references.get(own.assignment.case_id))
-        ]
+        ],
+        skipped=[
+            len(list(_differences(round_, protocol, theirs, theirs)))
+            for case_id in skipped.values_list("case", flat=True)
+            if (theirs := references.get(case_id))
+        ],
     )
 
 

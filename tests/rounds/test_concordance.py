@@ -6,6 +6,7 @@ from annotate.rounds.concordance import feedback
 from annotate.rounds.planning import create_round, delete_round
 from annotate.rounds.queue import next_assignment
 from annotate.rounds.screening import keep_case
+from annotate.rounds.turns import finish_assignment
 from annotate.rounds.waiting import why_nothing
 from tests.factories import TPLO_MARKS, make_member, points
 from tests.rounds.steps import make_cases, read, submit
@@ -78,6 +79,31 @@ def test_the_pass_mark_waits_for_the_reference_and_then_opens_the_study(reader, 
     assert "once the reference reader" in why_nothing(reader)
     read(expert, most=2)
     assert len(read(reader)) == 3
+
+
+@pytest.mark.parametrize("compared", [{}, {"criterion": "tpa"}])
+def test_a_skipped_case_counts_against_the_pass_mark(
+    study, reader, expert, train, client_of, compared
+):
+    round_ = train(pass_percent=80, **compared)
+    read(expert, most=2)
+    finish_assignment(next_assignment(reader=reader), skipped=True, flag="Hard")
+
+    assert len(read(reader)) == 1
+    assert feedback(round_, reader).percent == 50
+    page = client_of(reader).get(reverse("rounds:concordance", args=[study.slug, round_.pk]))
+    assert "1 skipped film counts as outside" in page.text
+
+
+def test_a_case_that_the_reference_skipped_too_does_not_count(reader, expert, train):
+    round_ = train()
+    [kept] = read(expert, most=1)
+    finish_assignment(next_assignment(reader=expert), skipped=True, flag="Blurred")
+    for _ in range(2):
+        turn = next_assignment(reader=reader)
+        submit(turn) if turn.case == kept.case else finish_assignment(turn, skipped=True)
+
+    assert feedback(round_, reader).percent == 100
 
 
 def test_a_reader_who_fails_cannot_copy_but_can_be_let_in(
