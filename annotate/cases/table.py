@@ -21,7 +21,7 @@ from morphometry.formats import identity
 from morphometry.formats.files import File
 from morphometry.formats.names import quoted, without_image_suffix
 from morphometry.formats.tables import MISSING, Table, read_table
-from morphometry.imaging.radiograph import OLDEST_AGE
+from morphometry.imaging.ages import OLDEST_AGE
 
 MAX_METADATA_COLUMNS = 200
 MAX_TEXT = 500
@@ -105,8 +105,8 @@ def read_case_table(source: Path | File) -> CaseTable:
     # Not capped, since a table's ages may well be in months.
     if any(isinstance(age, float) and age > OLDEST_AGE for age in columns.get("age", [])):
         warnings.append(
-            f"{table.name}: ages over {OLDEST_AGE} are kept, but a release gives them as "
-            f"{OLDEST_AGE}. If they are in months, name the column “age (months)”."
+            f"{table.name}: ages over {OLDEST_AGE} are kept, but reports and releases give "
+            f"them as {OLDEST_AGE}. If they are in months, name the column “age (months)”."
         )
     rows = [
         Row(

@@ -24,7 +24,7 @@ from annotate.studies.models import Study
 from morphometry.formats import release, rows
 from morphometry.formats.records import Entry, Record
 from morphometry.formats.spreadsheets import csv_chunks
-from morphometry.imaging.radiograph import OLDEST_AGE
+from morphometry.imaging.ages import with_ages_capped
 
 CASE_COLUMNS = (
     *("case", "patient", "split", "split_source", "image", "width", "height"),
@@ -180,7 +180,7 @@ class Content:
                     "split": str(splits[case.patient_key]),
                     "split_source": "declared" if case.patient_key in declared else "drawn",
                     "image": self.image_path(case.pk) if case.pk in self.films else None,
-                    "metadata": _with_ages_capped(
+                    "metadata": with_ages_capped(
                         {k: v for k, v in case.metadata.items() if k in self._metadata_keys}
                     ),
                     "trained": [name for name, seen in trained.items() if case.patient_key in seen],
@@ -251,17 +251,6 @@ class Content:
 
 def _without_notes(given: dict[str, list[Any]]) -> dict[str, list[Any]]:
     return {key: [value, unit, ""] for key, (value, unit, _) in given.items()}
-
-
-def _with_ages_capped(metadata: dict[str, Any]) -> dict[str, Any]:
-    """Great ages identify people. One in words, such as `93 years`, has no cap and is left out."""
-    for key in [key for key in metadata if key.lower().startswith("age")]:
-        oldest = OLDEST_AGE * (12 if "month" in key.lower() else 1)
-        if not isinstance(age := metadata[key], str):
-            metadata[key] = min(age, float(oldest))
-        elif any(int(number) > oldest for number in re.findall(r"\d+", age)):
-            del metadata[key]
-    return metadata
 
 
 def _pseudonym(study: Study, name: str, pixel_digest: str | None) -> str:

@@ -7,7 +7,8 @@ from datetime import date
 from pydicom import Dataset
 from pydicom.multival import MultiValue
 
-from morphometry.imaging.radiograph import OLDEST_AGE, Identifiers, SpacingSource
+from morphometry.imaging.ages import OLDEST_AGE
+from morphometry.imaging.radiograph import Identifiers, SpacingSource
 from morphometry.marks import Spacing
 
 _TEXT_TAGS = {

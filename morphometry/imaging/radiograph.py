@@ -19,9 +19,6 @@ SpacingSource = Literal[
     "manual", "calibrated", "magnification_corrected", "detector", "pixel_spacing", "none"
 ]
 
-OLDEST_AGE = 90
-"""Greater ages are rare enough to identify someone, so DICOM's are all recorded as this one."""
-
 
 @dataclass(frozen=True, repr=False)
 class Identifiers:

@@ -146,6 +146,18 @@ def test_subgroups_band_numbers_and_never_show_a_rare_value():
     assert (next(iter(bands)), sum(band.cases for band in bands.values())) == ("Under 10", 40)
 
 
+def test_great_ages_count_as_ninety_in_the_cohort_and_the_subgroups():
+    metadata = [{"age": 70.0 + at, "age (months)": 90.0 + at, "agent": 300.0} for at in range(40)]
+    table = table_of([panel(row) for row in reaches()], metadata=metadata)
+
+    stats = analyse(table, subgroup="age")
+
+    highest = {name: each.maximum for name, each in stats.cohort.numbers.items()}
+    assert highest == {"age": 90, "age (months)": 129}
+    assert list(stats.measurements["reach"].subgroups)[-1] == "90 and over"
+    assert table.metadata[0]["agent"] == 300
+
+
 def test_outlines_and_lines_get_overlap_and_distance():
     protocol = load_protocol(
         "name: Shapes\nlandmarks:\n  - {key: bone, kind: outline}\n  - {key: edge, kind: line}\n"

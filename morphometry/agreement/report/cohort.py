@@ -19,6 +19,7 @@ from morphometry.agreement.report.wording import (
     titled,
 )
 from morphometry.agreement.study.analysis import Statistics, Subgroup
+from morphometry.imaging.ages import OLDEST_AGE, oldest
 
 _REASONS_DRAWN = 10
 _UNITS = {"age": " (years)", "weight": " (kg)"}
@@ -102,7 +103,9 @@ def _tables(stats: Statistics, facts: Facts) -> Iterator[Block]:
     note = f"Measurements are those of the consensus of {findings.mode} readings."
     if rows:
         header = ["Variable", "Films", "Mean", "SD", "Median", "Lowest", "Highest"]
-        yield Table("Values", header, rows, note)
+        capped = any(each.maximum == oldest(name) for name, each in cohort.numbers.items())
+        ages = f" Ages over {OLDEST_AGE} years count as {OLDEST_AGE}." if capped else ""
+        yield Table("Values", header, rows, note + ages)
     if shares:
         yield Table("Thresholds and classes", ["Finding", "Films (95% CI)"], shares, note)
 

@@ -27,6 +27,7 @@ from morphometry.agreement.study.table import (
     Tallies,
     quantity_of,
 )
+from morphometry.imaging.ages import with_ages_capped
 from morphometry.marks import Mark, Marks, Spacing
 from morphometry.protocols import Protocol
 
@@ -79,7 +80,7 @@ def tabulate(
             rows += own
             names.append(case.name)
             patients.append(case.patient)
-            metadata.append(case.metadata)
+            metadata.append(with_ages_capped(case.metadata))
             spacings.append(seen.spacing)
         own_spacings = [spacings[row.case] for row in rows]
         parts.append(
