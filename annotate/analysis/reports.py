@@ -86,5 +86,6 @@ def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
     target = io.BytesIO()
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
         for name, content in files:
-            bundle.writestr(name, content)
+            packed = name.endswith((".png", ".xlsx"))
+            bundle.writestr(name, content, zipfile.ZIP_STORED if packed else None)
     return target.getvalue()

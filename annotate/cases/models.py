@@ -96,6 +96,11 @@ class Case(models.Model):
             models.Index(fields=["study", "file_digest"]),
             # Covers the counts on the cases page.
             models.Index(fields=["study", "spacing_source", "burned_in"]),
+            # Covers a pass over the cases that count, as the queue and the blinding make.
+            models.Index(
+                fields=["study", "exclusion_reason", "id", "for_concordance", "width", "burned_in"],
+                name="cases_that_count",
+            ),
         ]
 
     def __str__(self) -> str:

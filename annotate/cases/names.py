@@ -2,21 +2,29 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import chain
 from pathlib import PurePosixPath
+from typing import Any
+
+from django.db.models import QuerySet
 
 from annotate.cases.models import Alias, Case
+from annotate.site.lookups import rows_with
 from annotate.studies.models import Study
 
 _LONGEST = 240
 
 
-def case_ids_by_name(study: Study) -> dict[str, int]:
-    """Every name that a file may use for a case: its own, and its aliases."""
-    return {
-        **dict(Alias.objects.filter(study=study).values_list("name", "case_id")),
-        **dict(study.cases.values_list("name", "pk")),
-    }
+def case_ids_by_name(study: Study, among: Collection[str] | None = None) -> dict[str, int]:
+    """Every name that a file may use for a case, its own or an alias, or those `among` some."""
+    tables: list[QuerySet[Any, tuple[str, int]]] = [
+        Alias.objects.filter(study=study).values_list("name", "case_id"),
+        study.cases.values_list("name", "pk"),
+    ]
+    return dict(
+        chain.from_iterable(t if among is None else rows_with(t, "name", among) for t in tables)
+    )
 
 
 def case_named(study: Study, name: str) -> Case | None:

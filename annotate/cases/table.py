@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 from django.db import connection, transaction
@@ -14,6 +13,7 @@ from django.db import connection, transaction
 from annotate.cases import names, patients
 from annotate.cases.models import Case
 from annotate.learning.schedule import schedule_learning
+from annotate.site.lookups import rows_with
 from annotate.studies import audit
 from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
@@ -143,14 +143,9 @@ def _values(table: Table, column: str, warnings: list[str]) -> list[str | float]
 def apply_case_table(*, study: Study, table: CaseTable, actor: Member | None) -> Applied:
     """Store all of the table or none of it. An empty cell leaves what the case has."""
     study.require_unlocked()
-    keys = ("study_id", "patient_id_key", "institution_key", "accession_key")
-    cases = study.cases.only("patient_key", "split", "metadata", *keys).in_bulk()
-    institutions = defaultdict(set)
-    for case in cases.values():
-        institutions[case.patient_id_key].add(case.institution_key)
-
-    patient_key = cache(lambda label: _patient_key(study, label, institutions))
-    find = _finder(study, table.join, cases)
+    find = _finder(study, table.join, {row.key for row in table.rows})
+    patient_keys = _patient_keys(study, {row.patient for row in table.rows if row.patient})
+    cases: dict[int, Case] = {}
     chosen: dict[int, Row] = {}
     unmatched = []
     for row in table.rows:
@@ -160,45 +155,50 @@ def apply_case_table(*, study: Study, table: CaseTable, actor: Member | None) ->
         if len({case.institution_key for case in found}) > 1:
             raise table.table.error(row.number, "several institutions use this id. Join by case.")
         for case in found:
+            cases[case.pk] = case
             earlier = chosen.setdefault(case.pk, row)
             if earlier != row:
                 cause = f"is about the same case as row {earlier.number}, but differs from it."
                 raise table.table.error(row.number, cause)
             if row.patient:
-                case.patient_key = patient_key(row.patient)
+                case.patient_key = patient_keys[row.patient]
             case.split = row.split or case.split
             case.metadata |= row.metadata
     if not chosen:
         column = quoted(table.table.headers[table.join])
         raise InputError(f"{table.table.name}: nothing under {column} matches a case of the study.")
-    _refuse_divided_patients(table.table, cases, chosen)
+    _refuse_divided_patients(study, table.table, cases, chosen)
 
     with transaction.atomic():
-        _write([cases[pk] for pk in chosen])
+        _write([*cases.values()])
         audit.record(study, actor, "cases.table_applied", cases=len(chosen))
         schedule_learning(study)
     return Applied(len(chosen), [*_unmatched(table.table, unmatched), *table.warnings])
 
 
-def _finder(study: Study, join: str, cases: dict[int, Case]) -> Callable[[str], list[Case]]:
+def _finder(study: Study, join: str, keys: set[str]) -> Callable[[str], list[Case]]:
+    """Loads only the cases that these keys mean."""
+    fields = ("study_id", "patient_id_key", "institution_key", "accession_key")
+    cases = study.cases.only("patient_key", "split", "metadata", *fields)
     if join != "case":
         by_key = defaultdict(list)
-        for case in cases.values():
+        # These keys have no index, so they are matched in one pass.
+        hashes = {patients.key_of(join, key) for key in keys}
+        meant = [pk for pk, key in study.cases.values_list("pk", f"{join}_key") if key in hashes]
+        for case in rows_with(cases, "pk", meant):
             by_key[getattr(case, f"{join}_key")].append(case)
-        return lambda text: by_key.get(patients.key_of(join, text), [])
+        return lambda key: by_key.get(patients.key_of(join, key), [])
 
-    exact = {name: pk for name, pk in names.case_ids_by_name(study).items() if pk in cases}
-    alike = defaultdict(set)
-    for name, pk in exact.items():
-        alike[_loosely(name)].add(pk)
-
-    def find(text: str) -> list[Case]:
-        bare = without_image_suffix(text.replace("\\", "/"))
-        pk = exact.get(text) or exact.get(bare)
-        found = {pk} if pk else alike.get(_loosely(bare), set())
-        return [cases[pk] for pk in found] if len(found) == 1 else []
-
-    return find
+    bare = {key: without_image_suffix(key.replace("\\", "/")) for key in keys}
+    exact = names.case_ids_by_name(study, among=[*bare, *bare.values()])
+    ids = {key: pk for key in keys if (pk := exact.get(key) or exact.get(bare[key]))}
+    if unmatched := keys - ids.keys():
+        alike = defaultdict(set)
+        for name, pk in names.case_ids_by_name(study).items():
+            alike[_loosely(name)].add(pk)
+        ids |= {key: min(pks) for key in unmatched if len(pks := alike[_loosely(bare[key])]) == 1}
+    by_id = {case.pk: case for case in rows_with(cases, "pk", ids.values())}
+    return lambda key: [by_id[ids[key]]] if ids.get(key) in by_id else []
 
 
 def _loosely(name: str) -> str:
@@ -206,18 +206,30 @@ def _loosely(name: str) -> str:
     return name.lstrip("0") if name.isdigit() else name.casefold()
 
 
-def _patient_key(study: Study, label: str, institutions: dict[str, set[str]]) -> str:
+def _patient_keys(study: Study, labels: set[str]) -> dict[str, str]:
     """A label that is a DICOM patient id means that patient, whose later films will then join."""
-    id_key = patients.key_of("patient_id", label)
-    known = institutions.get(id_key, set())
-    if len(known) == 1:
-        return patients.dicom_patient_key(id_key, *known)
-    return patients.label_key(study, label)
+    institutions = defaultdict(set)
+    if labels:
+        identified = study.cases.exclude(patient_id_key="")
+        for id_key, institution in identified.values_list("patient_id_key", "institution_key"):
+            institutions[id_key].add(institution)
+
+    def key(label: str) -> str:
+        id_key = patients.key_of("patient_id", label)
+        if len(known := institutions.get(id_key, set())) == 1:
+            return patients.dicom_patient_key(id_key, *known)
+        return patients.label_key(study, label)
+
+    return {label: key(label) for label in labels}
 
 
-def _refuse_divided_patients(table: Table, cases: dict[int, Case], chosen: dict[int, Row]) -> None:
+def _refuse_divided_patients(
+    study: Study, table: Table, cases: dict[int, Case], chosen: dict[int, Row]
+) -> None:
     splits = {case.patient_key: case.split for case in cases.values() if case.split}
-    splits |= {c.patient_key: c.split for c in cases.values() if c.split and c.pk not in chosen}
+    stored = study.cases.exclude(split="").values_list("pk", "patient_key", "split")
+    others = rows_with(stored, "patient_key", splits)
+    splits |= {patient: split for pk, patient, split in others if pk not in chosen}
     for pk, row in chosen.items():
         case = cases[pk]
         if case.split and (other := splits[case.patient_key]) != case.split:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,6 +12,7 @@ import orjson
 
 from annotate.exchange.matching import SKIP, study_names
 from annotate.rounds.models import Round
+from annotate.site.lookups import rows_with
 from annotate.studies.models import Study
 from morphometry.errors import InputError
 from morphometry.formats.files import File
@@ -102,8 +103,9 @@ def read_files(
 
 
 def read_records(study: Study, records: Iterable[Record], options: Options) -> Findings:
-    """As `read_files`, for readings that come in no file."""
-    reader = _Reader(study, options)
+    """As `read_files`, for readings that come in no file and give their cases' own names."""
+    records = list(records)
+    reader = _Reader(study, options, only=[record.case for record in records])
     for record in records:
         reader.add(record)
     return reader.finish()
@@ -135,13 +137,16 @@ def _same(old: Any, new: Any) -> bool:
 
 
 class _Reader:
-    def __init__(self, study: Study, options: Options) -> None:
+    def __init__(self, study: Study, options: Options, only: Collection[str] | None = None) -> None:
+        """`only` has the cases' own names, where nothing needs matching."""
         self.options, self.protocol = options, study.protocol
-        self.names = study_names(study, options.matches)
-        fields = ("name", "width", "height", "spacing_x_mm", "spacing_y_mm")
+        fields = ("pk", "name", "width", "height", "spacing_x_mm", "spacing_y_mm")
+        every = study.cases.values_list(*fields)
+        cases = list(every if only is None else rows_with(every, "name", only))
+        self.names = study_names(study, options.matches, {pk: name for pk, name, *_ in cases})
         self.films = {
             name: Film(name, width, height, Spacing(x, y) if x and y else None)
-            for name, width, height, x, y in study.cases.values_list(*fields)
+            for _, name, width, height, x, y in cases
         }
         # With films in the study, a name that matches none of them is more likely a slip.
         self.makes_cases = not any(film.width for film in self.films.values())

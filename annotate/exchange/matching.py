@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from annotate.cases.names import case_ids_by_name
+from annotate.cases.models import Alias
 from annotate.studies.models import Study
 from morphometry.formats.names import fold, without_image_suffix
 
@@ -56,11 +56,16 @@ class Names:
         return None
 
 
-def study_names(study: Study, chosen: Mapping[str, Mapping[str, str]]) -> dict[str, Names]:
-    """By kind: `case`, `reader`, `landmark` and `measurement`. `chosen` has the user's matches."""
+def study_names(
+    study: Study, chosen: Mapping[str, Mapping[str, str]], own: Mapping[int, str]
+) -> dict[str, Names]:
+    """By kind: `case`, `reader`, `landmark` and `measurement`. `chosen` has the user's matches.
+
+    `own` has the name of each case that can be meant, by its id.
+    """
     protocol = study.protocol
-    own = dict(study.cases.values_list("pk", "name"))
-    cases = {name: own[pk] for name, pk in case_ids_by_name(study).items() if pk in own}
+    aliases = Alias.objects.filter(study=study).values_list("name", "case")
+    cases = {name: own[pk] for name, pk in aliases if pk in own} | {n: n for n in own.values()}
     members = list(study.members.values_list("name", "user__email"))
     known = {
         "reader": {email: name for name, email in members if email} | {n: n for n, _ in members},

@@ -11,6 +11,7 @@ from annotate.exchange.incoming import Content, Incoming, Key, differences, merg
 from annotate.learning.models import ModelVersion, Suggestion
 from annotate.reading.models import Reading
 from annotate.rounds.models import Assignment
+from annotate.site.lookups import rows_with
 from annotate.studies.models import Study
 from morphometry.errors import InputError
 from morphometry.formats.names import quoted
@@ -42,7 +43,9 @@ def make_plan(study: Study, incoming: Mapping[Key, Incoming], progress: Progress
             f"{quoted(taken.name)} is a model of this study. Import the files as a model with "
             "another name (on the command line, --as-model)."
         )
-    case_ids = dict(study.cases.values_list("name", "pk"))
+    case_ids = dict(
+        rows_with(study.cases.values_list("name", "pk"), "name", [k.case for k in incoming])
+    )
     keys = sorted(incoming, key=lambda key: case_ids.get(key.case, 0))
     for count, batch in enumerate(batches(keys)):
         progress(0.2 + 0.1 * count * BATCH / len(keys), "Comparing with the study")

@@ -25,6 +25,7 @@ from annotate.learning.versions import outside_model
 from annotate.reading.models import Draft, Reading
 from annotate.rounds.models import Assignment, Round
 from annotate.rounds.planning import imported_round
+from annotate.site.lookups import rows_with
 from annotate.studies import audit
 from annotate.studies.models import Member, Study
 from annotate.studies.team import reader_from_file
@@ -127,8 +128,9 @@ def _begin(study: Study) -> Import | None:
 def _make_missing(source: Import, plan: Plan) -> dict[str, dict[object, int]]:
     """Make the readers, rounds, models and imageless cases that the plan names; give all ids."""
     study = source.study
-    ids: dict[str, dict[object, int]] = {"cases": dict(study.cases.values_list("name", "pk"))}
     named = dict.fromkeys(key.case for key in [*plan.fresh, *plan.suggestions])
+    known = rows_with(study.cases.values_list("name", "pk"), "name", named)
+    ids: dict[str, dict[object, int]] = {"cases": dict(known)}
     for names in batches([name for name in named if name not in ids["cases"]]):
         cases = [Case(study=study, name=name, patient_key=secrets.token_hex(16)) for name in names]
         with step(source):

@@ -4,12 +4,17 @@ from collections import defaultdict
 from statistics import median
 from typing import NamedTuple
 
+from django.db.models import Exists, OuterRef
+
 from annotate.reading.models import Reading
+from annotate.rounds.models import Assignment, Mode
 from annotate.studies.models import Study
 from inference.scoring import compare
 from morphometry.marks import Spacing
 
 RECENT = 200
+CONSIDERED = 5 * RECENT
+"""Assignments, of which some are skipped, still open or excluded."""
 
 
 class Correction(NamedTuple):
@@ -27,7 +32,12 @@ class Corrections(NamedTuple):
 
 def recent_corrections(study: Study) -> Corrections:
     """Over the latest assisted readings, which are the ones that tell of the current model."""
-    assisted = Reading.objects.counted(study).filter(assignment__suggestion__isnull=False)
+    turns = Assignment.objects.filter(round__study=study, mode=Mode.ASSISTED)
+    latest = list(turns.order_by("-pk").values_list("pk", flat=True)[:CONSIDERED])
+    counted = Reading.objects.counted(study).filter(
+        pk=OuterRef("pk"), assignment__suggestion__isnull=False
+    )
+    assisted = Reading.objects.filter(Exists(counted), assignment__in=latest)
     rows = assisted.order_by("-pk").values_list(
         "marks",
         "assignment__suggestion__marks",

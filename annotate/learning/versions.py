@@ -102,12 +102,15 @@ def trained_patients(version: ModelVersion) -> QuerySet[Case, str]:
     return Case.objects.filter(seen, study=version.study_id).values_list("patient_key", flat=True)
 
 
-def models_for(user: User, protocol: Protocol) -> list[ModelVersion]:
+def models_for(user: User, protocol: Protocol, *places: Q) -> list[ModelVersion]:
     """The current models of a user's studies that suggest this protocol's inputs.
 
     A study in which they still read blind is left out: its model would show them its answers.
+    `places` narrow the user's memberships.
     """
-    members = user.memberships.filter(removed_at=None).select_related("study__protocol_version")
+    members = user.memberships.filter(*places, removed_at=None).select_related(
+        "study__protocol_version"
+    )
     by_study = {member.study_id: member for member in members}
     current = ModelVersion.objects.filter(study__in=by_study, is_current=True).exclude(weights="")
     return [
@@ -121,10 +124,7 @@ def models_for(user: User, protocol: Protocol) -> list[ModelVersion]:
 def pinnable(member: Member) -> list[ModelVersion]:
     """Other studies' models that this member could also have downloaded."""
     assert member.user
-    managed = member.user.memberships.filter(is_manager=True).exclude(study=member.study)
-    studies = set(managed.values_list("study", flat=True))
-    usable = models_for(member.user, member.study.protocol)
-    return [version for version in usable if version.study_id in studies]
+    return models_for(member.user, member.study.protocol, Q(is_manager=True), ~Q(pk=member.pk))
 
 
 def _inputs(protocol: Protocol) -> set[tuple[str, str]]:

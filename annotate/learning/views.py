@@ -15,7 +15,7 @@ from annotate.learning.corrections import recent_corrections
 from annotate.learning.forms import AdoptForm, TrainForm
 from annotate.learning.models import ModelVersion, Trial
 from annotate.studies.access import study_view
-from annotate.studies.blinding import hidden_cases, is_blinded, note_results_seen
+from annotate.studies.blinding import is_blinded, not_hidden, note_results_seen
 from annotate.studies.models import Member, Role
 from annotate.studies.outcomes import announced
 from morphometry.errors import InputError
@@ -118,4 +118,4 @@ def trial_picture(request: HttpRequest, member: Member, number: int, pk: int) ->
 
 
 def _trials(member: Member, version: ModelVersion) -> QuerySet[Trial]:
-    return version.trials.exclude(case__in=hidden_cases(member)).select_related("case")
+    return version.trials.filter(not_hidden(member)).select_related("case")

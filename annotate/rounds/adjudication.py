@@ -6,20 +6,21 @@ from typing import TypedDict
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotate.analysis.models import Consensus
 from annotate.cases.models import Case
 from annotate.reading.models import Reading
 from annotate.rounds import draws, seats
 from annotate.rounds.models import Assignment, Mode, Round
-from annotate.studies.blinding import hidden_cases, is_hidden, note_results_seen
+from annotate.studies.blinding import is_hidden, not_hidden, note_results_seen
 from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
 from morphometry.marks import Marks
 from morphometry.protocols import Protocol
 
 State = Assignment.State
+LARGE_STUDY = 10_000
 
 
 class LabelledMarks(TypedDict):
@@ -33,12 +34,13 @@ def disputed(study: Study) -> QuerySet[Consensus]:
     Leave out a member's hidden cases before showing it to them.
     """
     settled = _adjudications(study).filter(case=OuterRef("case"), state=State.SUBMITTED)
+    cases = study.cases.included().readable().filter(burned_in=False)
+    # For a large study, the database should walk the index of disagreements and stop early. For a
+    # small one, that would mostly be a walk through other studies.
+    is_large = study.cases.all()[LARGE_STUDY:].exists()
+    own = Exists(cases.filter(pk=OuterRef("case"))) if is_large else Q(case__in=cases)
     consensuses = Consensus.objects.filter(
-        ~Exists(settled),
-        # Not a join, so that the database walks the index of disagreements and stops early.
-        Exists(study.cases.included().readable().filter(pk=OuterRef("case"), burned_in=False)),
-        preferred=True,
-        disagreement__gt=0,
+        own, ~Exists(settled), preferred=True, disagreement__gt=0
     )
     return consensuses.exclude(basis=Consensus.Basis.ADJUDICATED).order_by("-disagreement")
 
@@ -60,7 +62,7 @@ def next_adjudication(*, adjudicator: Member, besides: Collection[UUID] = ()) ->
     turns = _adjudications(adjudicator.study).filter(case=OuterRef("case"))
     in_hand = turns.filter(state=State.OPEN).exclude(seats.abandoned())
     waiting = disputed(adjudicator.study).filter(
-        ~Exists(hidden_cases(adjudicator).filter(pk=OuterRef("case"))),
+        not_hidden(adjudicator),
         ~Exists(in_hand.exclude(reader=adjudicator)),
         ~Exists(turns.filter(reader=adjudicator, state=State.SKIPPED)),
         ~Exists(turns.filter(token__in=besides)),

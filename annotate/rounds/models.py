@@ -171,6 +171,9 @@ class Assignment(models.Model):
             ),
             models.Index(fields=["case", "round", "state", "reader"], name="turns_at_a_case"),
             models.Index(fields=["round"], condition=~Q(flag=""), name="flagged_turns"),
+            models.Index(
+                fields=["round", "reader"], condition=Q(mode="assisted"), name="assisted_turns"
+            ),
         ]
 
     def __str__(self) -> str:

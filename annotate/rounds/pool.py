@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Func, IntegerField, Model, OuterRef, Q, QuerySet, Subquery
 from django.db.models.expressions import Combinable
 from django.db.models.lookups import LessThan
 from django.utils import timezone
@@ -16,6 +16,7 @@ from annotate.site.prepared import Parameter, PreparedQuery, prepared
 from annotate.studies.models import Member
 
 State = Assignment.State
+UNFINISHED = [State.OPEN, State.RELEASED]
 _checks: dict[Hashable, PreparedQuery[Case]] = {}
 
 
@@ -46,17 +47,18 @@ def _readers(study: Parameter) -> QuerySet[Member, int]:
 
 def covered(round_: Round) -> QuerySet[Case]:
     """The cases that a round is about."""
-    cases = Case.objects.readable().filter(
-        study=round_.study_id,
-        exclusion_reason="",
-        for_concordance=round_.purpose == Round.Purpose.CONCORDANCE,
-    )
+    cases = Case.objects.filter(_belongs(round_), study=round_.study_id)
     return cases.filter(subset_rounds=round_) if round_.subset_size else cases
+
+
+def _belongs(round_: Round) -> Q:
+    for_concordance = round_.purpose == Round.Purpose.CONCORDANCE
+    return Q(width__gt=0, exclusion_reason="", for_concordance=for_concordance)
 
 
 def owed(round_: Round, reader: Member) -> QuerySet[Case]:
     """The cases that the reader has in hand or could still get, now or after a wait."""
-    cases = covered(round_).filter(_new_to(reader.pk, round_, or_in=[State.OPEN, State.RELEASED]))
+    cases = covered(round_).filter(_new_to(reader.pk, round_, or_in=UNFINISHED))
     if round_.readers_per_case:
         in_hand = _turns(round=round_, reader=reader, state=State.OPEN)
         cases = cases.filter(~_fills(round_, _turns(state=State.SUBMITTED)) | Exists(in_hand))
@@ -66,6 +68,25 @@ def owed(round_: Round, reader: Member) -> QuerySet[Case]:
             comes_round |= Q(Exists(owed(earlier, reader).filter(pk=OuterRef("pk"))))
         cases = cases.filter(comes_round)
     return cases
+
+
+def has_done_all(round_: Round, reader: Member) -> bool:
+    """Whether the reader has submitted or skipped every case of a round that all read in full.
+
+    Nothing is `owed` then, and counting tells that several times sooner than looking at each case.
+    It is one statement, so that a case cannot change sides between the counts.
+    """
+    if round_.subset_size or round_.readers_per_case:
+        return False
+    done = reader.assignments.filter(round=round_, state__in=[State.SUBMITTED, State.SKIPPED])
+    others = Case.objects.filter(~_belongs(round_), study=round_.study_id)
+    strays = round_.assignments.filter(reader=reader, case__in=others).exclude(state__in=UNFINISHED)
+    left = _count(covered(round_)) - _count(done) + _count(strays)
+    return Round.objects.alias(left=left).filter(pk=round_.pk, left=0).exists()
+
+
+def _count(rows: QuerySet[Model]) -> Subquery:
+    return Subquery(rows.values(count=Func(template="COUNT(*)", output_field=IntegerField())))
 
 
 def available(round_: Round, reader: Member) -> QuerySet[Case]:
@@ -79,7 +100,7 @@ def past_washout(cases: QuerySet[Case], round_: Round, reader: Member) -> QueryS
         return cases
     long_ago = Q(finished_at__lt=_lines(round_)[1]) | Q(finished_at=None)
     first_time = reader.assignments.filter(long_ago, state=State.SUBMITTED, round=round_.repeats_id)
-    return cases.filter(pk__in=first_time.values("case"))
+    return cases.filter(pk__in=first_time.values("case")) if first_time.exists() else cases.none()
 
 
 def available_case(round_: Round, reader: Member, case_id: int) -> Case | None:

@@ -176,9 +176,11 @@ def _pace(round_: Round, reader: Member) -> Pace:
         reader=reader, state=State.SUBMITTED, round=round_, finished_at__isnull=False
     )
     latest = Reading.objects.filter(
-        assignment__in=turns.order_by("-finished_at")[:PACE_SAMPLE], superseded=False, source=None
+        assignment__in=turns.order_by("-finished_at")[:PACE_SAMPLE], superseded=False
     )
-    sample = list(latest.values_list("seconds", "created_at"))
+    # Asked for those without a source, SQLite would walk that index, and so every reading.
+    rows = latest.values_list("seconds", "created_at", "source")
+    sample = [(spent, when) for spent, when, imported in rows if not imported]
     if not sample:
         return Pace()
     times = [when for _, when in sample]

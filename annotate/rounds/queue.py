@@ -12,7 +12,7 @@ from uuid import UUID, uuid4
 
 from django.core.cache.backends.locmem import LocMemCache
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotate.cases.models import Case
@@ -24,6 +24,7 @@ from annotate.studies.models import Member
 
 DECK_SIZE = 250
 SAMPLE_SIZE = 2000
+RECENT_TURNS = 5
 DECK_SECONDS = 15 * 60
 
 
@@ -59,6 +60,11 @@ def next_assignment(*, reader: Member, besides: Collection[UUID] = ()) -> Assign
         if assignment := _play(deck, round_, reader, opened_at):
             return assignment
     return None
+
+
+def forget_decks() -> None:
+    """Have this process deal afresh, as one that has just started does."""
+    _decks.clear()
 
 
 def _in_hand(reader: Member, rounds: list[Round], besides: Collection[UUID]) -> Assignment | None:
@@ -111,15 +117,39 @@ def _deal(round_: Round, reader: Member, up_to: float | None = None) -> Deck:
     edition = _edition(round_)
     cases = pool.own_share(pool.available(round_, reader), round_, reader)
     if round_.mode == Mode.ASSISTED:
-        suggestions = _current_suggestions(round_.study_id).order_by("-usefulness")
-        if up_to is not None:
-            suggestions = suggestions.filter(usefulness__lte=up_to)
-        suggestions = pool.wanting_readers(suggestions, round_)
-        suggestions = suggestions.filter(Exists(cases.filter(pk=OuterRef("case"))))
-        useful = dict(suggestions.values_list("case", "usefulness")[:DECK_SIZE])
+        ranked = _current_suggestions(round_.study_id).order_by("-usefulness")
+        wanted = pool.wanting_readers(ranked, round_).filter(
+            Exists(cases.filter(pk=OuterRef("case")))
+        )
+        parts = (
+            _likely_parts(ranked, round_, reader) if up_to is None else [Q(usefulness__lte=up_to)]
+        )
+        found = (
+            dict(wanted.filter(p).values_list("case", "usefulness")[:DECK_SIZE]) for p in parts
+        )
+        useful = next(filter(None, found), {})
         if useful or up_to is not None:
             return Deck(round_.seed, edition, list(useful), min(useful.values(), default=None))
     return Deck(round_.seed, edition, _shuffled(cases, round_, reader))
+
+
+def _likely_parts(ranked: QuerySet[Suggestion], round_: Round, reader: Member) -> Iterator[Q]:
+    """Where to look for the most useful case, without passing over all that has been read.
+
+    If the top of a large study is read, so is nearly all down to where its readers are now.
+    """
+    usefulness = ranked.values_list("usefulness", flat=True)
+    for end_of_top in usefulness[SAMPLE_SIZE : SAMPLE_SIZE + 1]:
+        yield Q(usefulness__gte=end_of_top)
+        own = round_.assignments.filter(reader=reader, state=Assignment.State.SUBMITTED)
+        anybodys = round_.assignments.filter(mode=Mode.ASSISTED)
+        for turns in (own.order_by("-finished_at"), anybodys.order_by("-pk")):
+            latest = Assignment.objects.filter(pk__in=turns[:RECENT_TURNS]).values("case")
+            of_these = Suggestion.objects.filter(case__in=latest, model_version__is_current=True)
+            if reached := list(of_these.values_list("usefulness", flat=True)):
+                yield Q(usefulness__lte=max(reached))
+                break
+    yield Q()
 
 
 def _shuffled(cases: QuerySet[Case], round_: Round, reader: Member) -> list[int]:
@@ -130,8 +160,9 @@ def _shuffled(cases: QuerySet[Case], round_: Round, reader: Member) -> list[int]
         return list(some.order_by(place).values_list("pk", flat=True)[:DECK_SIZE])
 
     sample = Case.objects.filter(study=round_.study_id).order_by(place)[:SAMPLE_SIZE]
-    sampled = first_of(cases.filter(pk__in=sample))
-    return sampled or first_of(pool.past_washout(cases, round_, reader))
+    if (sampled := first_of(cases.filter(pk__in=sample))) or pool.has_done_all(round_, reader):
+        return sampled
+    return first_of(pool.past_washout(cases, round_, reader))
 
 
 def _play(

@@ -24,20 +24,21 @@ from morphometry.errors import InputError
 SEND = "annotate.rounds.reminders.send"
 LEAST_INTERVAL = timedelta(hours=20)
 MAX_REMINDER_DAYS = 90
+NOBODY = (
+    "There is nobody to remind: each reader has nothing to read now, has no e-mail address, or was"
+    " reminded in the last day."
+)
 
 
-def remind_readers(*, study: Study, actor: Member | None) -> Job:
+def remind_readers(*, study: Study, actor: Member) -> Job:
     """Write to every reader who has an address and a case to read, at most once a day."""
     if not settings.EMAIL_CONFIGURED:
         raise InputError("This site sends no e-mail. Its administrator can set that up.")
-    readers = _with_cases_waiting(_unreminded(study, LEAST_INTERVAL))
+    readers = list(_unreminded(study, LEAST_INTERVAL).values_list("pk", flat=True))
     if not readers:
-        raise InputError(
-            "There is nobody to remind: each reader has nothing to read now, has no e-mail"
-            " address, or was reminded in the last day."
-        )
-    audit.record(study, actor, "readers.reminded", reader_ids=readers)
-    return enqueue(SEND, title="Sending reminders", study=study, reader_ids=readers)
+        raise InputError(NOBODY)
+    # Telling who has nothing to read takes a pass over the study for each, so the job does it.
+    return enqueue(SEND, title="Sending reminders", study=study, reader_ids=readers, asker=actor.pk)
 
 
 @transaction.atomic
@@ -60,11 +61,17 @@ def remind_idle_readers() -> None:
             enqueue(SEND, title="Sending reminders", study=study, reader_ids=readers)
 
 
-def send(work: Work, reader_ids: list[int]) -> None:
+def send(work: Work, reader_ids: list[int], asker: int | None = None) -> None:
     """A reader is marked before the message goes, so a failing server is tried only once a day."""
     study, failed = work.study, 0
     link = settings.PUBLIC_URL and settings.PUBLIC_URL + reverse("reading:room", args=[study.slug])
-    waiting = _unreminded(study, LEAST_INTERVAL).filter(pk__in=reader_ids)
+    waiting = _unreminded(study, LEAST_INTERVAL)
+    reader_ids = _with_cases_waiting(waiting.filter(pk__in=reader_ids))
+    if asker:
+        if not reader_ids:
+            raise InputError(NOBODY)
+        audit.record(study, study.members.get(pk=asker), "readers.reminded", reader_ids=reader_ids)
+    waiting = waiting.filter(pk__in=reader_ids)
     for pk, name, address in waiting.values_list("pk", "name", "user__email"):
         study.members.filter(pk=pk).update(reminded_at=timezone.now())
         body = render_to_string("rounds/reminder.txt", {"name": name, "study": study, "link": link})

@@ -21,8 +21,9 @@ def database(url: str, home: Path) -> dict[str, Any]:
             "NAME": home / "fiducial.sqlite3",
             "CONN_MAX_AGE": None,
             "OPTIONS": {
+                # Mapping the file spares a system call for each page of a large study that is read.
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
-                "PRAGMA journal_size_limit=67108864",
+                "PRAGMA journal_size_limit=67108864; PRAGMA mmap_size=2147418112",
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
             },

@@ -28,6 +28,11 @@ def hidden_cases(member: Member) -> QuerySet[Case]:
     return Case.objects.filter(in_any_round, study=member.study_id)
 
 
+def not_hidden(member: Member, field: str = "case") -> Exists:
+    """A filter for a page of rows. It looks only at their cases, where `in` would look at all."""
+    return ~Exists(hidden_cases(member).filter(pk=OuterRef(field)))
+
+
 def hidden_among(member: Member, case_ids: Collection[int]) -> set[int]:
     return set(hidden_cases(member).filter(pk__in=case_ids).values_list("pk", flat=True))
 
@@ -42,7 +47,8 @@ def is_blinded(member: Member) -> bool:
     An assisted round has blind cases ahead until its last day. They count here only once somebody
     has read them, so the suggestions for `hidden_cases` must be left out even when this is false.
     """
-    return any(_at_stake(round_, member).exists() for round_ in _rounds_that_blind(member))
+    unfinished = (r for r in _rounds_that_blind(member) if not pool.has_done_all(r, member))
+    return any(_at_stake(round_, member).exists() for round_ in unfinished)
 
 
 def _rounds_that_blind(member: Member) -> list[Round]:

@@ -3,6 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotate.analysis.refresh import schedule_refresh
+from annotate.api.v1 import results
 from tests.api.calling import ok
 from tests.factories import make_case, make_member, make_reading, make_study, run_jobs
 
@@ -47,6 +48,22 @@ def test_filters_narrow_the_readings(api, readings, study):
     assert len(ok(api.get("readings/", case=case.pk))["results"]) == 2
 
 
+@pytest.mark.parametrize("nearby", [0, 2, 1000])
+def test_pages_are_whole_and_in_order_however_far_apart_the_readings_lie(
+    api, study, readings, monkeypatch, nearby
+):
+    monkeypatch.setattr(results, "NEARBY", nearby)
+    other, cases = make_member(study), [reading.assignment.case for reading in readings]
+    own = [make_reading(other, case) for case in cases]
+    study.cases.filter(pk__in=[case.pk for case in cases[1:5]]).update(exclusion_reason="Blurred")
+
+    first = ok(api.get("readings/", reader=other.pk, limit=2))
+    last = ok(api.get(first["next"]))
+
+    pages = [[row["id"] for row in page["results"]] for page in (first, last)]
+    assert (pages, last["next"]) == ([[own[0].pk, own[5].pk], [own[6].pk]], None)
+
+
 def test_a_longer_page_takes_no_more_queries_and_none_counts_or_skips(api, readings):
     def queries(limit):
         with CaptureQueriesContext(connection) as captured:
@@ -65,6 +82,6 @@ def test_a_page_comes_off_an_index_without_sorting(api, readings, path, edit):
     ok(api.send("put", "protocol/", yaml=api.study.protocol_version.source + edit))
     with CaptureQueriesContext(connection) as captured:
         assert len(ok(api.get(path))["results"]) == len(readings)
-    [sql] = [query["sql"] for query in captured if "LIMIT 101" in query["sql"]]
+    sql = next(query["sql"] for query in captured if "LIMIT 101" in query["sql"])
     plan = str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())
     assert "TEMP B-TREE" not in plan

@@ -54,6 +54,19 @@ def test_the_order_holds_from_deck_to_deck_and_a_freed_case_is_not_lost(study, r
     assert [turn.suggestion.usefulness for turn in served] == [5, 4, 3, 3, 3, 1, 9]
 
 
+def test_a_newcomer_to_a_large_round_starts_where_the_others_are(study, reader, monkeypatch):
+    monkeypatch.setattr(queue, "SAMPLE_SIZE", 2)
+    monkeypatch.setattr(queue, "RECENT_TURNS", 1)
+    study.rounds.update(mode="assisted", readers_per_case=1)
+    cases = make_cases(study, 9)
+    make_model(study, {case: -at for at, case in enumerate(cases)})
+    turns = read(reader, most=7)
+    assert [turn.case for turn in turns] == cases[:7]
+    turns[4].delete()
+
+    assert [turn.case for turn in read(make_member(study))] == [*cases[7:], cases[4]]
+
+
 def test_a_new_model_does_not_change_a_case_in_hand(study, reader):
     case = make_case(study)
     old = make_model(study, {case: 1})

@@ -102,9 +102,11 @@ def test_a_reminder_goes_once_a_day_to_those_with_cases(study, manager, client_o
     make_case(study), read(finished)
 
     for _ in range(2):
-        page = client_of(manager).post(reverse("rounds:remind", args=[study.slug]), follow=True)
-        run_jobs()
+        client_of(manager).post(reverse("rounds:remind", args=[study.slug]))
+        run_jobs(may_fail=True)
 
+    page = client_of(manager).get(reverse("rounds:progress", args=[study.slug]))
+    assert study.audit_events.filter(action="readers.reminded", actor=manager).count() == 1
     [message] = mailoutbox
     assert message.to == ["reader@fiducial.example"]
     assert f"https://fiducial.example/studies/{study.slug}/read/" in message.body

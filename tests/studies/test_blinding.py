@@ -214,3 +214,13 @@ def test_results_seen_before_a_case_was_read_say_nothing_of_it(study, owner, rea
     read_next(owner)
 
     assert unblinded(study) == []
+
+
+def test_a_reading_of_an_excluded_case_does_not_stand_in_for_one_that_is_left(study):
+    member = make_member(study, "manager", "reader")
+    make_reading(member, make_case(study, exclusion_reason="Blurred"))
+    left = make_case(study)
+    assert is_blinded(member)
+
+    make_reading(member, left)
+    assert not is_blinded(member)

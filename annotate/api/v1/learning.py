@@ -16,7 +16,7 @@ from annotate.learning import loop, transfer, versions
 from annotate.learning.cards import Score
 from annotate.learning.corrections import recent_corrections
 from annotate.learning.models import ModelVersion, Suggestion
-from annotate.studies.blinding import hidden_cases, note_results_seen
+from annotate.studies.blinding import not_hidden, note_results_seen
 from annotate.studies.models import Member, Role
 from morphometry.errors import InputError
 
@@ -154,7 +154,7 @@ def list_suggestions(member: Member, number: int, **filters: int) -> QuerySet[Su
     """A version's unreviewed marks, less those for the cases that you may still read blind."""
     suggestions = Suggestion.objects.published().filter(model_version=_version(member, number))
     note_results_seen(member)
-    return suggestions.filter(**filters).exclude(case__in=hidden_cases(member)).defer("embedding")
+    return suggestions.filter(**filters).filter(not_hidden(member)).defer("embedding")
 
 
 def _version(member: Member, number: int) -> ModelVersion:

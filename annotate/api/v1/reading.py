@@ -1,14 +1,15 @@
 """Reading and adjudicating. A reader knows a case only by the token of their assignment."""
 
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpResponse
 from rest_framework import serializers as s
 
 from annotate.analysis.derive import bring_up_to_date
-from annotate.api.pagination import Paging
+from annotate.api.pagination import Paging, Sifted, ids_after
 from annotate.api.routing import STUDY, Routes
 from annotate.api.shapes import (
     AnswersField,
@@ -137,9 +138,11 @@ def adjudicate_case(member: Member, pk: int) -> dict[str, object]:
 
 
 @routes.get(f"{STUDY}assignments/", Role.READER, Role.ADJUDICATOR, query=Paging, reply=ListedTurn)
-def list_assignments(member: Member) -> QuerySet[Assignment]:
+def list_assignments(member: Member) -> Sifted:
     """Your assignments that you can still open. A later round puts earlier ones out of reach."""
-    return accessible_assignments(member).filter(case__width__gt=0)
+    accessible = accessible_assignments(member).filter(case__width__gt=0, pk=OuterRef("pk"))
+    own = member.assignments.filter(round__in=member.study.rounds.filter(closed_at=None))
+    return Sifted(Assignment.objects.filter(Exists(accessible)), partial(ids_after, own))
 
 
 @routes.get(TURN, reply=Turn)

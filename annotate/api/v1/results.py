@@ -1,5 +1,8 @@
 """Readings, their measurements and the consensus. Cases go by their ids, never by name."""
 
+from collections.abc import Mapping
+from functools import partial
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers as s
@@ -7,7 +10,7 @@ from rest_framework import serializers as s
 from annotate.analysis.derive import bring_up_to_date
 from annotate.analysis.models import Consensus
 from annotate.api.errors import BlindedError
-from annotate.api.pagination import LARGEST_SIZE, USUAL_SIZE, Paging
+from annotate.api.pagination import LARGEST_SIZE, USUAL_SIZE, Paging, Sifted, ids_after
 from annotate.api.routing import STUDY, Routes
 from annotate.api.shapes import (
     AnswersField,
@@ -21,16 +24,18 @@ from annotate.api.shapes import (
 )
 from annotate.api.v1.cases import CASE, case_or_404
 from annotate.cases import films
+from annotate.protocols.versions import history
 from annotate.reading.models import Reading
 from annotate.rounds import adjudication, turns
 from annotate.rounds.models import Assignment, Mode, Round
 from annotate.rounds.review import sources_of
-from annotate.studies.blinding import hidden_cases, is_hidden, note_results_seen
-from annotate.studies.models import Member, Role
+from annotate.studies.blinding import is_hidden, not_hidden, note_results_seen
+from annotate.studies.models import Member, Role, Study
 
 routes = Routes("Results")
 
 SEE_RESULTS = Role.MANAGER, Role.ANALYST
+NEARBY = 20_000
 
 
 class Values(Shape):
@@ -115,7 +120,7 @@ class Disputes(Shape):
 @routes.get(
     f"{STUDY}readings/", *SEE_RESULTS, query=ReadingFilter, reply=StoredReading, results=True
 )
-def list_readings(member: Member, *, purpose: str, **filters: int | str) -> QuerySet[Reading]:
+def list_readings(member: Member, *, purpose: str, **filters: int | str) -> Sifted:
     """The latest revisions, with their measurements, oldest first. Excluded cases are left out.
 
     Blind and assisted readings must never be pooled in a statistic: see each one's `mode`.
@@ -123,19 +128,31 @@ def list_readings(member: Member, *, purpose: str, **filters: int | str) -> Quer
     study = member.study
     bring_up_to_date(study)
     note_results_seen(member)
-    chosen = Assignment.objects.filter(
-        round__in=list(study.rounds.filter(purpose=purpose)), case__exclusion_reason="", **filters
-    ).exclude(case__in=hidden_cases(member))
-    readings = Reading.objects.live().select_related(
-        "assignment__reader", "assignment__round", "measurements"
-    )
-    if "case" in filters:
-        return readings.filter(assignment__in=chosen)
-    # A join, or a list of versions, would have all of the study's readings sorted for each page.
-    # One version's index is in order already, and passes over other studies' readings.
-    if not study.protocol_version.previous_id:
-        readings = readings.filter(protocol_version=study.protocol_version_id)
-    return readings.filter(Exists(chosen.filter(pk=OuterRef("assignment"))))
+    rounds = [round_.pk for round_ in study.rounds.filter(purpose=purpose)]
+    wanted = {"round__in": rounds, **filters}
+    shown = Assignment.objects.filter(not_hidden(member), case__exclusion_reason="", **wanted)
+    readings = Reading.objects.live().filter(Exists(shown.filter(pk=OuterRef("assignment"))))
+    readings = readings.select_related("assignment", "measurements")
+    readings = readings.prefetch_related("assignment__reader", "assignment__round")
+    return Sifted(readings, partial(_reading_ids, study, wanted))
+
+
+def _reading_ids(study: Study, wanted: Mapping[str, object], after: int, count: int) -> list[int]:
+    """A common kind of reading is soon found by going on from `after`, a rare one by its index."""
+    later = Reading.objects.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)
+    # A version's index passes over other studies' readings.
+    by_version = [later.filter(protocol_version=version) for version in history(study)]
+    ends = [pk for ids in by_version for pk in (ids.first(), ids.last()) if pk]
+    if not ends:
+        return []
+    start, end = min(ends), min(ends) + NEARBY
+    matching = Exists(Assignment.objects.filter(pk=OuterRef("assignment"), **wanted))
+    nearby = Reading.objects.filter(matching, pk__range=(start, end)).order_by("pk")
+    ids = list(nearby.values_list("pk", flat=True)[:count])
+    if len(ids) == count or end >= max(ends):
+        return ids
+    joined = {f"assignment__{name}": value for name, value in wanted.items()}
+    return ids_after(Reading.objects.filter(**joined), after, count, "assignment__round")
 
 
 @routes.post(f"{STUDY}readings/<int:pk>/return/", Role.MANAGER, body=Note)
@@ -155,7 +172,7 @@ def list_consensus(member: Member, *, basis: str = "") -> QuerySet[Consensus]:
     """The reference marks and values of each included case."""
     bring_up_to_date(member.study)
     note_results_seen(member)
-    cases = member.study.cases.included().exclude(pk__in=hidden_cases(member))
+    cases = member.study.cases.included().filter(not_hidden(member, "pk"))
     chosen = Consensus.objects.filter(Q(basis=basis) if basis else Q(preferred=True))
     return chosen.filter(Exists(cases.filter(pk=OuterRef("case"))))
 
@@ -176,5 +193,5 @@ def review_case(member: Member, pk: int) -> dict[str, object]:
 def list_disputes(member: Member, *, limit: int) -> dict[str, object]:
     """The cases that wait for an adjudicator, worst first, less those hidden from you."""
     bring_up_to_date(member.study)
-    waiting = adjudication.disputed(member.study).exclude(case__in=hidden_cases(member))
+    waiting = adjudication.disputed(member.study).filter(not_hidden(member))
     return {"results": waiting[:limit]}

@@ -13,7 +13,7 @@ from annotate.api.shapes import Count, Id, JobStatus, MarksField, Number, Shape,
 from annotate.jobs.models import Job
 from annotate.rounds import concordance, design, planning, progress, reminders
 from annotate.rounds.models import Assignment, Mode, Round
-from annotate.studies.blinding import hidden_cases
+from annotate.studies.blinding import not_hidden
 from annotate.studies.models import Member, Role
 
 routes = Routes("Rounds")
@@ -220,7 +220,7 @@ def get_progress(member: Member) -> dict[str, object]:
 @routes.get(f"{STUDY}progress/flags/", Role.MANAGER, query=Paging, reply=Flag)
 def list_flags(member: Member) -> QuerySet[Assignment]:
     """What readers have flagged or skipped, less the cases that are hidden from you."""
-    return progress.flagged_assignments(member.study).exclude(case__in=hidden_cases(member))
+    return progress.flagged_assignments(member.study).filter(not_hidden(member))
 
 
 @routes.post(f"{STUDY}progress/remind/", Role.MANAGER, reply=JobStatus, status=202)

@@ -23,6 +23,7 @@ from morphometry.errors import InputError
 from morphometry.formats.files import File
 
 PAGE_SIZE = 48
+FEW = 5000
 
 
 @study_view(Role.MANAGER)
@@ -35,10 +36,9 @@ def case_list(request: HttpRequest, member: Member) -> HttpResponse:
     )
     # Counting off ids touches only the index of names, however far in the page is.
     ids = _matching(request, member).order_by("name").values_list("pk", flat=True)
-    # A search reads every row, so it is run once, not once to count and again for the page.
-    page = Paginator(list(ids) if "search" in request.GET else ids, PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    # A search that finds few reads every row, so it is not run to count and again for the page.
+    is_few = "search" in request.GET and len(found := list(ids[:FEW])) < FEW
+    page = Paginator(found if is_few else ids, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         **counts,
         "page": page,
