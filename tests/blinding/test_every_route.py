@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 
+from benchmarks.routes import all_routes
 from tests.blinding import world
 from tests.blinding.routes import ANYONE, API, MEMBERS, PAGES, UNGUARDED, Row
-from tests.blinding.walking import Visitor, all_routes, is_sent_to_sign_in, live_text
+from tests.blinding.walking import Visitor, is_sent_to_sign_in, live_text
 from tests.blinding.world import CANARIES
 
 TABLE = PAGES | API

@@ -6,53 +6,12 @@ import io
 import re
 import zipfile
 from operator import attrgetter
-from typing import NamedTuple
 
 from django.db import transaction
 from django.test import Client
-from django.urls import get_resolver
-from django.utils.regex_helper import normalize
-from rest_framework.parsers import MultiPartParser
 
-from annotate.api.settings import URLCONF
 from annotate.api.tokens import create_token
 from tests.blinding.world import FORMULA, TAG
-
-API_ROOT = "api/v1/"
-
-
-class Route(NamedTuple):
-    key: str
-    """A page's name; for the API and for pages without one, the path."""
-    template: str
-    parts: list[str]
-    api_methods: set[str]
-    takes_files: bool
-
-
-def all_routes():
-    return list(_routes([*get_resolver().url_patterns, *get_resolver(URLCONF).url_patterns]))
-
-
-def _routes(patterns, regex="", namespace=""):
-    for entry in patterns:
-        whole = regex + entry.pattern.regex.pattern.removeprefix("^")
-        if hasattr(entry, "url_patterns"):
-            inner = f"{entry.namespace}:" if entry.namespace else namespace
-            yield from _routes(entry.url_patterns, whole, inner)
-            continue
-        template, parts = normalize(whole)[0]
-        path = (template % {part: f"<{part}>" for part in parts}).removeprefix(API_ROOT)
-        view = getattr(entry.callback, "cls", None)
-        methods = (
-            {name.upper() for name in vars(view) if name in view.http_method_names}
-            if view
-            else set()
-        )
-        takes_files = bool(view) and MultiPartParser in entry.callback.initkwargs["parser_classes"]
-        yield Route(
-            namespace + entry.name if entry.name else path, template, parts, methods, takes_files
-        )
 
 
 class Visitor:
