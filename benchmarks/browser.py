@@ -13,6 +13,7 @@ memory       The tab's resident memory after 20, 100 and 200 cases, garbage coll
 """
 
 import argparse
+import getpass
 import re
 import statistics
 import subprocess
@@ -27,12 +28,15 @@ import psutil
 from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from benchmarks.label_studio import CHROMIUM_FLAGS, LABELS, SCRIPT_BYTES, Figures, expect
+from benchmarks.label_studio import CHROMIUM_FLAGS, LABELS, SCRIPT_BYTES
+from benchmarks.runner import Figures, expect
 from benchmarks.site import Client, Site, free_port, wait_for
 
 PROTOCOL = "name: Points\nlandmarks:\n" + "".join(
     f"  - {{key: {label}, required: false}}\n" for label in LABELS
 )
+# Chromium refuses to use its sandbox as root.
+_AS_ROOT = getpass.getuser() == "root"
 MIDDLE = (580, 450)
 WATCH_PAGE = """
 window.shown = [];
@@ -186,13 +190,17 @@ def _deep(site: Site, image: Path, size: tuple[int, int]) -> Path:
 @contextmanager
 def _chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=which("chromium"), args=CHROMIUM_FLAGS)
+        yield playwright.chromium.launch(
+            executable_path=which("chromium"), args=CHROMIUM_FLAGS, chromium_sandbox=not _AS_ROOT
+        )
 
 
 @contextmanager
 def _unattached_chromium(site: Site, port: int) -> Iterator[str]:
     """The address of a browser that goes on running when Playwright leaves it."""
-    options = ["--headless", "--no-sandbox", "--window-size=1440,900", *CHROMIUM_FLAGS]
+    options = ["--headless", "--window-size=1440,900", *CHROMIUM_FLAGS]
+    if _AS_ROOT:
+        options.append("--no-sandbox")
     profile = site.home.parent / "profile"
     options += [f"--remote-debugging-port={port}", f"--user-data-dir={profile}"]
     with subprocess.Popen(["chromium", *options, "about:blank"], stderr=subprocess.PIPE) as process:

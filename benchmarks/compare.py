@@ -11,7 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.label_studio import STARTUP, WORKLOADS
+from benchmarks.label_studio import WORKLOADS
+from benchmarks.runner import STARTUP
 
 AFTER_SUGGESTION = "idle_rss_after_suggestion"
 # How many times better Fiducial should be.

@@ -7,19 +7,13 @@ import argparse
 import json
 import statistics
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks import runner
 from benchmarks.exchange import timed
 from benchmarks.site import Client, Site
-
-
-def seconds(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
 
 
 def upload(owner: Client, images: list[Path]) -> list[str]:
@@ -31,7 +25,7 @@ def upload(owner: Client, images: list[Path]) -> list[str]:
 
 
 def median_ms(owner: Client, paths: list[str]) -> str:
-    times = [seconds(partial(owner.call, "GET", path)) for path in paths]
+    times = [runner.timed(partial(owner.call, "GET", path))[0] for path in paths]
     return f"{1000 * statistics.median(times):.0f} ms"
 
 

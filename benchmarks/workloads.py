@@ -17,28 +17,22 @@ idle_rss_after_suggestion has no counterpart, and runs only if named. It is `idl
 model has been trained and has made a suggestion, once the workers have left.
 """
 
-import argparse
 import csv
 import io
 import json
-import math
 import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import count
 from pathlib import Path
 
-import requests
-
 from benchmarks.browser import browser
-from benchmarks.label_studio import STARTUP, Figures, expect, timed
+from benchmarks.runner import Figures, argument_parser, expect, keep_saving, run, timed
 from benchmarks.site import Client, Site, wait_for
 from benchmarks.studies import seed
-
-SECONDS = 15
 
 
 def upload_100(site: Site, owner: Client, images: list[Path]) -> Figures:
@@ -73,32 +67,15 @@ def next_and_save(accounts: int, site: Site, owner: Client, images: list[Path]) 
     study = seed(site, images[0], cases=cases, readers=accounts, readers_per_case=1)
     site.wait_for_jobs()
     [(before,)] = site.query("SELECT count(*) FROM analysis_measurements")
-    saved: list[float] = []
-    failed: list[str] = []
+    seeds = count()
 
     def once(reader: Client) -> None:
-        study.submit(reader, study.next_turn(reader), len(saved))
+        study.submit(reader, study.next_turn(reader), next(seeds))
 
-    def loop(reader: Client) -> None:
-        while time.perf_counter() - began < SECONDS and len(saved) + len(failed) < cases - accounts:
-            try:
-                saved.append(1000 * timed(partial(once, reader))[0])
-            except requests.RequestException as error:
-                failed.append(f"{error} {getattr(error.response, 'text', '')[:200]}")
-
-    began = time.perf_counter()
-    with ThreadPoolExecutor(accounts) as pool:
-        list(pool.map(loop, study.readers))
-    site.wait_for_jobs()
-    figures: Figures = {"rate": (len(saved) / (time.perf_counter() - began), "saves/s")}
+    figures, saves = keep_saving(once, study.readers, cases, drain=site.wait_for_jobs)
     [(after,)] = site.query("SELECT count(*) FROM analysis_measurements")
-    expect("measured readings", after - before, len(saved))
-    for rank in (50, 95):
-        index = math.ceil(len(saved) * rank / 100) - 1
-        figures[f"p{rank}"] = (sorted(saved)[index] if saved else None, "ms")
-    if failed:
-        print(f"  first error: {failed[0]}", file=sys.stderr)
-    return {**figures, "errors": (len(failed), "count")}
+    expect("measured readings", after - before, saves)
+    return figures
 
 
 def export_5k(site: Site, owner: Client, images: list[Path]) -> Figures:
@@ -134,53 +111,13 @@ WORKLOADS: dict[str, Callable[[Site, Client, list[Path]], Figures]] = {
 }
 
 
-def run(site: Site, images: list[Path], chosen: list[str]) -> tuple[Figures, bool]:
-    """Return the figures of the chosen workloads, and whether all of them finished."""
-    figures: Figures = {"first_start": (site.start(), "s")}
-    if {"restart", "idle_rss"} & set(chosen):
-        site.stop()
-        figures["restart"] = (site.start(), "s")
-        time.sleep(3)
-        figures["idle_rss"] = (site.megabytes(), "MB")
-    figures = {name: figure for name, figure in figures.items() if name in chosen}
-    owner, finished = site.first_account(), True
-    for name in filter(chosen.__contains__, WORKLOADS):
-        print(f"{name} ...", file=sys.stderr)
-        try:
-            for part, figure in WORKLOADS[name](site, owner, images).items():
-                figures[f"{name}.{part}" if part else name] = figure
-        except Exception as error:
-            print(f"{name} failed: {error!r}\n{site.log.read_text()[-2000:]}", file=sys.stderr)
-            finished = False
-    return figures, finished
-
-
 def main() -> int:
-    known = [*STARTUP, *WORKLOADS]
-    parser = argparse.ArgumentParser(epilog=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--images", required=True, type=Path, metavar="DIR")
-    parser.add_argument("--json", required=True, type=Path, metavar="OUT")
-    parser.add_argument("--only", default=",".join(known[:-1]), metavar="NAME,...")
-    args = parser.parse_args()
-    chosen = args.only.split(",")
-    jpegs = sorted(p for p in args.images.glob("*") if p.suffix.lower() in {".jpg", ".jpeg"})
-    if not jpegs:
-        parser.error(f"no JPEGs in {args.images}")
-    if unknown := [name for name in chosen if name not in known]:
-        parser.error(f"unknown workload {unknown[0]!r}; choose from {', '.join(known)}")
+    parser = argument_parser(__doc__, list(WORKLOADS)[:-1])
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="fiducial-") as folder:
         site = Site(Path(folder))
-        try:
-            figures, finished = run(site, (jpegs * 100)[:100], chosen)
-        finally:
-            site.stop()
-    report = {}
-    for name, (value, unit) in figures.items():
-        report[name] = {"value": value and round(value, 2), "unit": unit}
-        print(f"{name:<26}{report[name]['value']!s:>12} {unit}")
-    args.json.parent.mkdir(parents=True, exist_ok=True)
-    args.json.write_text(json.dumps(report, indent=2) + "\n")
-    return 0 if finished else 1
+        workloads = {name: partial(workload, site) for name, workload in WORKLOADS.items()}
+        return run(parser, options, site, site.first_account, workloads)
 
 
 if __name__ == "__main__":
