@@ -6,12 +6,14 @@ from typing import Any, Literal
 
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotate.analysis.refresh import invalidate
 from annotate.cases import films, patients
 from annotate.cases.calibration import check_spacing, spacing_fields
 from annotate.cases.models import Alias, Case
 from annotate.cases.names import case_named, printable
+from annotate.site.prepared import Parameter, prepared
 from annotate.studies.models import Study
 from morphometry.errors import InputError
 from morphometry.imaging import Radiograph
@@ -91,8 +93,9 @@ def store(
 @transaction.atomic
 def _insert(case: Case, names: Sequence[str]) -> tuple[Case, Addition]:
     # Names span two tables, so no constraint can settle a race for one.
-    Study.objects.select_for_update(no_key=True).get(pk=case.study_id).require_unlocked()
-    twin = case.study.cases.filter(pixel_digest=case.pixel_digest).first()
+    [study] = _held(case.study_id)
+    study.require_unlocked()
+    twin = _with_pixels.first(study.pk, case.pixel_digest)
     if twin and case.burned_in and not twin.checked_for_text:
         # The same pixels show the same text, whichever of their files says so.
         twin.burned_in = True
@@ -111,6 +114,16 @@ def _insert(case: Case, names: Sequence[str]) -> tuple[Case, Addition]:
             case.save()
             return case, "added"
     raise InputError("every name that this image could have is taken: rename the file")
+
+
+@prepared
+def _held(study: Parameter) -> QuerySet[Study]:
+    return Study.objects.select_for_update(no_key=True).filter(pk=study)
+
+
+@prepared
+def _with_pixels(study: Parameter, digest: Parameter) -> QuerySet[Case]:
+    return Case.objects.filter(study=study, pixel_digest=digest)
 
 
 def _take_place(case: Case, imageless: Case) -> None:

@@ -11,12 +11,15 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import QuerySet
 
 from annotate.cases import disk, names
 from annotate.cases.adding import Prepared, prepare, store
 from annotate.cases.calibration import calibrate
 from annotate.cases.models import Case
 from annotate.learning.schedule import schedule_learning
+from annotate.site.prepared import Parameter, prepared
 from annotate.studies import audit
 from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
@@ -68,8 +71,9 @@ class Importer:
                 yield outcome
         finally:
             if added := counts["added"] + counts["renamed"]:
-                audit.record(self.study, self.actor, "cases.imported", cases=added)
-                schedule_learning(self.study)
+                with transaction.atomic():
+                    audit.record(self.study, self.actor, "cases.imported", cases=added)
+                    schedule_learning(self.study)
 
     def _outcomes(self, sources: Sequence[Source], repeated: set[str]) -> Iterator[Outcome]:
         waiting: deque[Outcome | _Decoding] = deque()
@@ -132,10 +136,15 @@ def already_imported(
     study: Study, file_digest: str, candidates: Collection[str], frame: int | None = None
 ) -> Case | None:
     """The case that this very file became, known by the file's SHA-256 without decoding it."""
-    for case in study.cases.readable().filter(file_digest=file_digest):
+    for case in _from_file(study.pk, file_digest):
         if case.name in candidates and frame in (None, case.metadata.get("frame", frame)):
             return case
     return None
+
+
+@prepared
+def _from_file(study: Parameter, digest: Parameter) -> QuerySet[Case]:
+    return Case.objects.readable().filter(study=study, file_digest=digest)
 
 
 def uploaded_sources(

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from annotate.cases.models import Alias, Case
 from annotate.site.lookups import rows_with
+from annotate.site.prepared import Parameter, prepared
 from annotate.studies.models import Study
 
 _LONGEST = 240
@@ -28,10 +29,17 @@ def case_ids_by_name(study: Study, among: Collection[str] | None = None) -> dict
 
 
 def case_named(study: Study, name: str) -> Case | None:
-    if case := study.cases.filter(name=name).first():
-        return case
-    alias = Alias.objects.filter(study=study, name=name).select_related("case").first()
-    return alias.case if alias else None
+    return _own_name.first(study.pk, name) or _alias.first(study.pk, name)
+
+
+@prepared
+def _own_name(study: Parameter, name: Parameter) -> QuerySet[Case]:
+    return Case.objects.filter(study=study, name=name)
+
+
+@prepared
+def _alias(study: Parameter, name: Parameter) -> QuerySet[Case]:
+    return Case.objects.filter(aliases__study=study, aliases__name=name)
 
 
 def printable(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Querysets that are compiled once, for the few that every saved reading runs.
+"""Querysets that are compiled once, for the few that every saved reading or film runs.
 
 Building and compiling a queryset takes ten times as long as the database takes to answer it.
 

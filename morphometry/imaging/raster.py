@@ -52,6 +52,11 @@ def read_raster(data: bytes, kind: str, frame: int | None) -> Radiograph:
 def decode_jpeg(data: bytes, *, at_least: int | None = None) -> Pixels:
     """A JPEG's luminance; reduced, much faster, if `at_least` pixels a side are enough."""
     image = Image.open(io.BytesIO(data), formats=["JPEG"])
+    if at_least is None and image.mode in ("L", "RGB"):
+        import imagecodecs
+
+        # The same libjpeg-turbo, but it writes into the array, where Pillow would copy twice.
+        return imagecodecs.jpeg8_decode(data, outcolorspace="GRAYSCALE")
     image.draft("L", (at_least, at_least) if at_least else None)
     return np.asarray(image if image.mode == "L" else image.convert("L"))
 

@@ -134,3 +134,14 @@ def test_a_damaged_file_gives_an_image_or_a_refusal(original, changes):
         film = read_image(bytes(data))
         assert film.pixels.ndim == 2
         assert film.window[0] < film.window[1]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"subsampling": 0}, {"keep_rgb": True}]
+)
+def test_a_jpeg_keeps_the_pixels_that_stored_digests_were_made_from(options):
+    content = picture(np.dstack([noise(seed) for seed in range(3)]), "JPEG", **options)
+    by_pillow = Image.open(io.BytesIO(content))
+    by_pillow.draft("L", None)
+
+    assert np.array_equal(read_image(content).pixels, by_pillow)
