@@ -5,28 +5,21 @@ Its index is the row number in the file. `value` holds floats, the names of clas
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from morphometry.formats.files import File
-from morphometry.formats.identity import ALIASES, IDENTITY, read_identity
+from morphometry.formats.identity import IDENTITY, read_identity
 from morphometry.formats.names import fold
 from morphometry.formats.records import Record, Value
 from morphometry.formats.rows import MEASUREMENT_COLUMNS
-from morphometry.formats.tables import Table, read_table
+from morphometry.formats.tables import Table
 
 REQUIRED = ("case", "measurement", "value")
 
 
-def read_measurements(source: Path | File, classes: Collection[str] = ()) -> pd.DataFrame:
-    """Read and check a measurement table. Only measurements in `classes` may have text values."""
-    table = read_table(source, required=REQUIRED, optional=MEASUREMENT_COLUMNS, aliases=ALIASES)
-    return measurement_frame(table, classes)
-
-
 def measurement_frame(table: Table, classes: Collection[str] = ()) -> pd.DataFrame:
+    """Check a measurement table. Only measurements in `classes` may have text values."""
     table.require(*REQUIRED)
     frame = read_identity(table)
     frame["measurement"] = keys = table.names("measurement", required=True)

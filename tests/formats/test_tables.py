@@ -154,11 +154,13 @@ def test_rows_that_are_not_a_readers_are_told_apart(text, source):
 
 def test_only_classes_may_have_text_for_a_value():
     text = "case;reader;measurement;value;note\n1;a;angle;1,5;\n1;a;length;;no scale\n1;a;type;II;"
-    [record] = measurements.to_records(measurements.read_measurements(file(text), ["type"]))
+    [record] = measurements.to_records(
+        measurements.measurement_frame(read_table(file(text)), ["type"])
+    )
     assert record.values == {
         "angle": Value(1.5),
         "length": Value(None, note="no scale"),
         "type": Value("II"),
     }
     with pytest.raises(InputError, match="row 4: value is “II”, which is not a number"):
-        measurements.read_measurements(file(text))
+        measurements.measurement_frame(read_table(file(text)))
