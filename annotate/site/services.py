@@ -23,7 +23,9 @@ def database(url: str, home: Path) -> dict[str, Any]:
             "OPTIONS": {
                 # Mapping the file spares a system call for each page of a large study that is read.
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
-                "PRAGMA journal_size_limit=67108864; PRAGMA mmap_size=2147418112",
+                "PRAGMA journal_size_limit=67108864; PRAGMA mmap_size=2147418112;"
+                # Or an erased patient's rows would stay in the file's free pages.
+                "PRAGMA secure_delete=ON",
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
             },

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from tempfile import mkstemp
 
@@ -16,6 +18,7 @@ class FolderStorage(FileSystemStorage):
 
     def _save(self, name: str, content: "File[bytes]") -> str:
         path = Path(self.path(name))
+        new_folders = list(takewhile(lambda folder: not folder.exists(), path.parents))
         path.parent.mkdir(parents=True, exist_ok=True)
         descriptor, draft = mkstemp(suffix=PARTIAL, dir=path.parent)
         try:
@@ -28,7 +31,20 @@ class FolderStorage(FileSystemStorage):
         except BaseException:
             Path(draft).unlink()
             raise
+        # A name is part of its folder. Without this, a row could outlast its file in a power cut.
+        for entry in (path, *new_folders):
+            _sync_folder(entry.parent)
         return name
+
+
+def _sync_folder(folder: Path) -> None:
+    # Windows and some network file systems cannot do this.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def stored_files(folder: str = "") -> Iterator[str]:

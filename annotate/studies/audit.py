@@ -48,10 +48,16 @@ def action_words(action: str) -> str:
 
 def _detail(key: str, value: object, names: dict[int, str]) -> str:
     values = value if isinstance(value, list) else [value]
-    words = [names.get(v, str(v)) if isinstance(v, int) else str(v) for v in values[:MOST_LISTED]]
+    words = [_word(v, names) for v in values[:MOST_LISTED]]
     more = f" and {len(values) - MOST_LISTED:,} more" if len(values) > MOST_LISTED else ""
     if key in ("round", "member") and isinstance(value, int) and value in names:
         return words[0]
     if key in ("case", "case_ids"):
         return f"Case{pluralize(values)} {', '.join(words)}{more}"
     return f"{key.replace('_', ' ')}: {', '.join(words)}{more}"
+
+
+def _word(value: object, names: dict[int, str]) -> str:
+    if isinstance(value, float):
+        return f"{value:g}"
+    return names.get(value, str(value)) if isinstance(value, int) else str(value)

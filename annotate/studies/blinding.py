@@ -28,9 +28,9 @@ def hidden_cases(member: Member) -> QuerySet[Case]:
     return Case.objects.filter(in_any_round, study=member.study_id)
 
 
-def not_hidden(member: Member, field: str = "case") -> Exists:
+def not_hidden(member: Member, field: str = "case") -> Q:
     """A filter for a page of rows. It looks only at their cases, where `in` would look at all."""
-    return ~Exists(hidden_cases(member).filter(pk=OuterRef(field)))
+    return Q(~Exists(hidden_cases(member).filter(pk=OuterRef(field))))
 
 
 def hidden_among(member: Member, case_ids: Collection[int]) -> set[int]:

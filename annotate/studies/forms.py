@@ -37,7 +37,7 @@ KINDS = {
 ROLES = {
     Role.READER: "Places landmarks, and sees only their own work.",
     Role.ADJUDICATOR: "Settles the cases on which readers disagree.",
-    Role.ANALYST: "Sees results, reports and exports, but no case's name.",
+    Role.ANALYST: "Sees films, results, reports and exports, but no case's name.",
     Role.MANAGER: "Runs the study: its films, team, rounds and results.",
 }
 

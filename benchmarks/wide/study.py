@@ -28,7 +28,7 @@ from annotate.exchange.exporting import Exporter
 from annotate.exchange.incoming import Options
 from annotate.jobs.queue import enqueue, finishing_jobs
 from annotate.learning import schedule, versions
-from annotate.learning.cards import Card
+from annotate.learning.cards import Card, Score
 from annotate.learning.models import ModelVersion
 from annotate.pacs.models import Endpoint
 from annotate.protocols import library, loose
@@ -146,7 +146,8 @@ def _add_cases(study: Study) -> list[Case]:
 
 def _add_model(study: Study, cases: list[Case]) -> ModelVersion:
     """Its weights are never loaded."""
-    score = {"cases": 4, "unit": "mm", "mean": 1.0, "median": 1.0, "dice": None}
+    errors = dict.fromkeys(POINTS, 1.0)
+    score = Score(cases=4, unit="mm", mean=1.0, median=1.0, dice=None, by_input=errors)
     card: Card = {
         "protocol": study.protocol.name,
         "labelled": 10**6,
@@ -156,7 +157,7 @@ def _add_model(study: Study, cases: list[Case]) -> ModelVersion:
         "seed": 0,
         "seconds": 1.0,
         "verdict": "There was no model before it.",
-        "scores": {"test": {**score, "by_input": dict.fromkeys(POINTS, 1.0)}},
+        "scores": {"test": score},
     }
     layout = {"parts": [{"key": key, "kind": "point"} for key in POINTS]}
     about = Description(kind="quick", layout=layout).as_metadata()

@@ -151,7 +151,8 @@ def _time_request(visit: Visit, ids: Ids) -> Cost:
             wall, cpu = time.perf_counter(), _cpu_seconds()
             send()
             costs.append((time.perf_counter() - wall, _cpu_seconds() - cpu))
-    return Cost(*(1000 * median(column) for column in zip(*costs, strict=True)), len(queries))
+    walls, cpus = zip(*costs, strict=True)
+    return Cost(1000 * median(walls), 1000 * median(cpus), len(queries))
 
 
 @contextmanager

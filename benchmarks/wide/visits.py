@@ -143,7 +143,7 @@ def _protocols(ids: dict[str, Any]) -> Iterator[Visit]:
     )
     for route in ("protocols:upload", "measure/films/"):
         yield post(route, file=("film.png", film(4)))
-    sheet = {"source": PROTOCOL, "marks": marks()}
+    sheet: dict[str, Any] = {"source": PROTOCOL, "marks": marks()}
     yield from (script("protocols:film"), script("protocols:values", **sheet))
     yield post("protocols:plan", sheet=json.dumps(sheet))
     yield post("measure/", protocol="tplo", marks=marks())

@@ -31,7 +31,8 @@ def case_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
                 evidence=form.cleaned_data["evidence"],
                 actor=member,
             )
-            messages.success(request, f"Cases calibrated: {count:,}.")
+            many = f"Cases calibrated: {count:,}."
+            messages.success(request, "The scale is set." if count == 1 else many)
             return _to_case(member, case)
     ids = study.cases.order_by("name").values_list("pk", flat=True)
     page = reverse("cases:detail", args=[study.slug, pk])

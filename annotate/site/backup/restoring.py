@@ -8,6 +8,7 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
+from django.core.exceptions import SuspiciousFileOperation
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management import call_command
@@ -50,7 +51,7 @@ def _opened(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
             if manifest.NAME not in archive.namelist():
                 raise InputError(f"{path}: this is not a backup of Fiducial.")
             yield archive, Manifest.model_validate_json(archive.read(manifest.NAME))
-    except (BadZipFile, EOFError, zlib.error) as error:
+    except (BadZipFile, EOFError, zlib.error, KeyError, SuspiciousFileOperation) as error:
         raise InputError(f"{path}: this is not a backup, or it is damaged ({error}).") from error
     except ValidationError as error:
         raise InputError(f"{path}: this version of Fiducial cannot read that backup.") from error

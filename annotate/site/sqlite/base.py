@@ -6,6 +6,10 @@ leaves no gap between one transaction and the next.
 """
 
 import threading
+from contextlib import suppress
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
@@ -15,6 +19,14 @@ _turn = threading.Lock()
 
 class DatabaseWrapper(base.DatabaseWrapper):
     has_turn = False
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Connection:
+        connection: Connection = super().get_new_connection(conn_params)
+        # The files hold sessions and names, and a folder that the user made may be open to all.
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(OSError):
+                Path(f"{self.settings_dict['NAME']}{suffix}").chmod(0o600)
+        return connection
 
     def _start_transaction_under_autocommit(self) -> None:
         if not _turn.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
