@@ -94,14 +94,15 @@ def halve(pixels: Pixels) -> Pixels:
 
 
 def encode_tile(pixels: Pixels) -> bytes:
+    import imagecodecs
+
     differences = pixels.copy()
     differences[:, 1:] -= pixels[:, :-1]
     signed = differences.view(f"i{pixels.itemsize}")
     zigzag = (signed + signed) ^ (signed >> (8 * pixels.itemsize - 1))
-    # Run lengths and Huffman codes get nearly all that there is to get from noise, and quickly.
-    packer = zlib.compressobj(1, wbits=_GZIP, strategy=zlib.Z_RLE)
-    planes = ((zigzag >> 8 * byte).astype(np.uint8) for byte in range(pixels.itemsize))
-    return b"".join([*(packer.compress(plane.data) for plane in planes), packer.flush()])
+    planes = np.stack([(zigzag >> 8 * byte).astype(np.uint8) for byte in range(pixels.itemsize)])
+    # libdeflate's lowest level gets nearly all that there is to get from noise, and quickly.
+    return bytes(imagecodecs.gzip_encode(planes.data, level=1))
 
 
 def decode_tile(tile: bytes, width: int, bits: int) -> Pixels:
