@@ -9,8 +9,8 @@ Every "next case" is the first that its process deals. A command is run once, as
 CPU time includes that of a PostgreSQL on this machine, but not for commands.
 
 The exit status is 1 if a request or a command fails, is over its limit, or is neither timed nor
-excused. Limits are 300 ms for a request and a second for a light command. Work that grows with the
-whole study has none, and runs only with --long.
+excused. Limits are 300 ms for a request and a second for a light command. Work that sends or
+rewrites the whole study has none, and runs only with --long.
 """
 
 import argparse

@@ -1,9 +1,10 @@
 """What is asked of each command."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from benchmarks.wide.study import TABLE, film
+from benchmarks.wide.visits import Weight
 
 EXCUSED = {
     "start": "`benchmarks.workloads` times it",
@@ -19,8 +20,7 @@ EXCUSED = {
 
 class Call(NamedTuple):
     arguments: list[object]
-    weight: Literal["light", "heavy", "whole study"] = "light"
-    """A heavy one loads pandas or SciPy, so no limit applies."""
+    weight: Weight = "light"
 
     @property
     def label(self) -> str:

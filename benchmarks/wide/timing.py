@@ -29,7 +29,7 @@ from annotate.studies.models import Member, Study
 from benchmarks.routes import Route, all_routes
 from benchmarks.site import Site
 from benchmarks.wide import commands, study, visits
-from benchmarks.wide.visits import Visit
+from benchmarks.wide.visits import Visit, Weight
 
 REQUEST_LIMIT_MS, COMMAND_LIMIT_MS = 300, 1000
 REPEATS = 3
@@ -61,8 +61,8 @@ class Row(NamedTuple):
 
 class Task(NamedTuple):
     label: str
-    limit_ms: int | None
-    whole_study: bool
+    weight: Weight
+    limit_ms: int
     measure: Callable[[], Cost]
 
 
@@ -76,9 +76,10 @@ def run(site: Site, *, cases: int, only: str, long: bool) -> bool:
     with TemporaryDirectory() as folder:
         tasks = [[*_requests(ids), *_commands(site, ids, Path(folder))] for ids in studies]
         for small, large in zip(*tasks, strict=True):
-            if re.search(only, small.label) and (long or not small.whole_study):
+            if re.search(only, small.label) and (long or small.weight != "whole study"):
+                limit = small.limit_ms if small.weight == "light" else None
                 try:
-                    rows.append(Row(small.label, small.limit_ms, small.measure(), large.measure()))
+                    rows.append(Row(small.label, limit, small.measure(), large.measure()))
                 except Exception as error:
                     faults.append(f"{small.label} failed: {error!r:.400}")
     _print(rows)
@@ -127,15 +128,13 @@ def all_visits(ids: Ids) -> list[Visit]:
 
 def _requests(ids: Ids) -> Iterator[Task]:
     for visit in all_visits(ids):
-        limit = None if visit.whole_study else REQUEST_LIMIT_MS
-        yield Task(visit.label, limit, visit.whole_study, partial(_time_request, visit, ids))
+        yield Task(visit.label, visit.weight, REQUEST_LIMIT_MS, partial(_time_request, visit, ids))
 
 
 def _commands(site: Site, ids: Ids, folder: Path) -> Iterator[Task]:
     for call in commands.calls(ids["slug"], folder):
-        limit = COMMAND_LIMIT_MS if call.weight == "light" else None
         measure = partial(_time_command, site, call.arguments)
-        yield Task(call.label, limit, call.weight == "whole study", measure)
+        yield Task(call.label, call.weight, COMMAND_LIMIT_MS, measure)
 
 
 def _time_command(site: Site, arguments: list[object]) -> Cost:
@@ -146,7 +145,7 @@ def _time_command(site: Site, arguments: list[object]) -> Cost:
 
 def _time_request(visit: Visit, ids: Ids) -> Cost:
     costs = []
-    for _ in range(1 if visit.whole_study else REPEATS):
+    for _ in range(1 if visit.weight == "whole study" else REPEATS):
         with prepared_request(visit, ids) as (send, queries):
             wall, cpu = time.perf_counter(), _cpu_seconds()
             send()

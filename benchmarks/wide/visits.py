@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from annotate.cases.sealing import seal
 from benchmarks.wide.study import PROTOCOL, TABLE, film, marks
@@ -11,6 +11,9 @@ from benchmarks.wide.study import PROTOCOL, TABLE, film, marks
 STUDY = "studies/<slug>/"
 CASE, TURN = f"{STUDY}cases/<pk>/", f"{STUDY}assignments/<token>/"
 ROUND, UPLOAD = f"{STUDY}rounds/<pk>/", f"{STUDY}imports/<pk>/"
+
+Weight = Literal["light", "heavy", "whole study"]
+"""Only what is light has a limit. What is heavy draws a report or loads pandas, at any size."""
 
 EXCUSED = {
     r"account_(?!login$)|mfa_|socialaccount_|accounts/": "allauth's, and no study is in them",
@@ -25,6 +28,7 @@ FORMS = {
     *("studies:new", "studies:settings", "studies:unblind", "studies:team", "studies:member"),
     *("studies:erase", "studies:erase_patient", "protocols:new", "cases:detail", "rounds:screen"),
     *("analysis:report", "exchange:import", "exchange:export", "demo:create"),
+    "analysis:agreement",
 }
 """The pages that are posted to below, and that take a plain GET as well."""
 
@@ -64,8 +68,7 @@ class Visit:
     """For a page. The API's routes say themselves what they take."""
     after: "Visit | None" = None
     """What has to happen first. It is not timed."""
-    whole_study: bool = False
-    """It sends or rewrites every case's data, so no limit applies."""
+    weight: Weight = "light"
 
     @property
     def label(self) -> str:
@@ -133,9 +136,9 @@ def _protocols(ids: dict[str, Any]) -> Iterator[Visit]:
     yield script("protocols:check", source=PROTOCOL)
     yield post("protocols/check/", protocol="tplo")
     edited = f"{PROTOCOL}\n# Edited\n"
-    yield Visit("PUT", f"{STUDY}protocol/", {"yaml": edited}, whole_study=True)
+    yield Visit("PUT", f"{STUDY}protocol/", {"yaml": edited}, weight="whole study")
     parameters = {"parameters": {"target_tpa": 6}}
-    yield Visit("PUT", f"{STUDY}protocol/parameters/", parameters, whole_study=True)
+    yield Visit("PUT", f"{STUDY}protocol/parameters/", parameters, weight="whole study")
 
     yield from (
         script("protocols:choose", protocol="tplo"),
@@ -177,7 +180,9 @@ def _cases(ids: dict[str, Any]) -> Iterator[Visit]:
         yield post(route, table=("cases.csv", b"case,split,weight\nfilm-1,train,20\n"))
 
     yield post("cases:calibrate", cases=one, spacing="0.1")
-    yield Visit("POST", "cases:calibrate", {"all": 1, "spacing": "0.1"}, "all", whole_study=True)
+    yield Visit(
+        "POST", "cases:calibrate", {"all": 1, "spacing": "0.1"}, "all", weight="whole study"
+    )
     yield post("cases:detail", method="typed", spacing="0.1", scope="case")
     yield post(f"{STUDY}cases/calibrate/", cases=one, spacing_mm={"x": 0.1, "y": 0.1})
     ruler = {"method": "ruler", "mark": {"points": [[0, 0], [0, 100]]}, "length_mm": 10}
@@ -261,6 +266,7 @@ def _results(ids: dict[str, Any]) -> Iterator[Visit]:
     rows = (f"{n // 3},{n % 3},{n // 3 + n * 7 % 5}\n" for n in range(90))
     ratings = ("ratings.csv", "".join(["case,reader,value\n", *rows]).encode())
     yield post("agreement/", table=ratings)
+    yield Visit("POST", "analysis:agreement", {"table": ratings}, weight="heavy")
     yield from (post("learning:train", kind="quick"), post(f"{STUDY}models/train/"))
     yield from map(post, ["learning:cancel", "learning:make_current"])
     yield post(f"{STUDY}models/<number>/make-current/")
@@ -275,5 +281,5 @@ def _exchange(ids: dict[str, Any]) -> Iterator[Visit]:
     yield post(f"{STUDY}suggestions/", model="Elsewhere", suggestions=[work])
     yield from (post(route, format="xlsx") for route in ("exchange:export", f"{STUDY}exports/"))
     yield from map(post, ["exchange:release", f"{STUDY}releases/"])
-    yield Visit("GET", "exchange:download", parts={"format": "landmarks"}, whole_study=True)
-    yield Visit("GET", f"{STUDY}export/", {"format": "measurements"}, whole_study=True)
+    yield Visit("GET", "exchange:download", parts={"format": "landmarks"}, weight="whole study")
+    yield Visit("GET", f"{STUDY}export/", {"format": "measurements"}, weight="whole study")

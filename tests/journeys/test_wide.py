@@ -21,7 +21,7 @@ def test_every_request_is_timed_and_takes_few_queries_at_any_size(db, settings, 
 
     faults = []
     for pair in zip(*map(timing.all_visits, studies), strict=True):
-        if not (visit := pair[0]).whole_study:
+        if (visit := pair[0]).weight == "light":
             small, large = map(count, pair, studies)
             if large > min(small + 1, MOST_QUERIES[visit.method]):
                 faults.append(f"{visit.label}: {small} and {large} queries")
