@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from annotate.accounts.models import User
-from annotate.accounts.signup import INVITED
+from annotate.accounts.signup import is_invited
 
 UNSAID = {"account/messages/logged_in.txt", "account/messages/logged_out.txt"}
 
@@ -47,4 +47,4 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 class ProviderAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest, sociallogin: object) -> bool:
         """The institution says who someone is. Whether they get an account is for a manager."""
-        return bool(request.session.get(INVITED))
+        return is_invited(request)

@@ -4,16 +4,22 @@ from allauth.account.utils import perform_login
 from django.http import HttpRequest
 
 from annotate.accounts.models import User
+from annotate.studies.models import Invitation
 
-INVITED = "invited"
+_INVITATION = "invitation"
 
 
-def mark_invited(request: HttpRequest) -> None:
+def mark_invited(request: HttpRequest, invitation: Invitation) -> None:
     """Call on showing a valid invitation: single sign-on may then make the visitor an account."""
-    request.session[INVITED] = True
+    request.session[_INVITATION] = invitation.pk
+
+
+def is_invited(request: HttpRequest) -> bool:
+    """Whether the invitation that this browser opened last still works."""
+    return Invitation.objects.usable().filter(pk=request.session.get(_INVITATION)).exists()
 
 
 def sign_in(request: HttpRequest, user: User) -> None:
     """Sign in the user whom `SignUpForm` has just made."""
-    request.session.pop(INVITED, None)
+    request.session.pop(_INVITATION, None)
     perform_login(request, user, signup=True)

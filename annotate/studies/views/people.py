@@ -98,7 +98,7 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def _sign_up(request: HttpRequest, found: Invitation) -> HttpResponse:
-    mark_invited(request)
+    mark_invited(request, found)
     form = SignUpForm(request.POST or None)
     if form.is_valid():
         with refusal_shown_on(form):
