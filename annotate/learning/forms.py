@@ -12,8 +12,8 @@ class TrainForm(forms.Form):
         label="Model",
         choices=[
             ("quick", "quick: minutes on a laptop, from one film up"),
-            ("unet", "unet: the TPLO paper's, for points; slow without a GPU"),
-            ("deeplab", "deeplab: the limb length paper's, for outlines; slow without a GPU"),
+            ("unet", "unet: for points, from many films; slow without a GPU"),
+            ("deeplab", "deeplab: for outlines, from many films; slow without a GPU"),
         ],
     )
 

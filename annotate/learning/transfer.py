@@ -11,6 +11,7 @@ from annotate.studies import audit
 from annotate.studies.blinding import note_results_seen
 from annotate.studies.models import Member, Study
 from inference.storage import NOT_A_MODEL, read_description, require_protocol, with_notes
+from inference.tensors import require_possible_values
 from morphometry.errors import InputError
 
 LARGEST_FILE = 500_000_000
@@ -36,6 +37,7 @@ def import_model(*, study: Study, actor: Member | None, data: bytes) -> ModelVer
     study.require_unlocked()
     description = read_description(data)
     require_protocol(description, study.protocol)
+    require_possible_values(data)
     try:
         card = _CARD.validate_json(description.notes["card"])
     except (KeyError, ValidationError) as error:

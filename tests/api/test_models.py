@@ -25,10 +25,10 @@ CARD = {
 }
 
 
-def model_file(**card):
+def model_file(weight=(0.0, 1.0, 2.0), **card):
     layout = {"parts": [{"key": "eminence", "kind": "point"}]}
     about = Description(kind="quick", layout=layout, notes={"card": json.dumps(CARD | card)})
-    data = safetensors.numpy.save({"weight": np.arange(3.0)}, about.as_metadata())
+    data = safetensors.numpy.save({"weight": np.array(weight)}, about.as_metadata())
     return SimpleUploadedFile("model.safetensors", data)
 
 
@@ -61,6 +61,11 @@ def test_a_validation_study_pins_a_copy_and_the_source_logs_it(api, study, manag
 )
 def test_a_card_that_no_training_could_write_is_refused(api, card):
     assert refusal(api.upload("models/import/", file=model_file(**card))) == (400, "refused")
+    assert not ModelVersion.objects.exists()
+
+
+def test_a_file_with_damaged_weights_does_not_become_current(api):
+    assert refusal(api.upload("models/import/", file=model_file([np.nan]))) == (400, "refused")
     assert not ModelVersion.objects.exists()
 
 

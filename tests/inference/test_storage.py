@@ -57,6 +57,7 @@ def test_damage_gives_no_other_error(position, junk):
 def test_the_web_process_can_use_these_modules_without_torch_or_scipy():
     code = (
         "import sys, inference.examples, inference.ordering, inference.scoring, inference.storage;"
+        "import inference.tensors;"
         "sys.exit('torch' in sys.modules or 'scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
