@@ -20,11 +20,10 @@ from inference.frames import (
 )
 from inference.layout import RIM_POINTS, Layout, Part, PartKind, side_partners
 from inference.outlines import correspond
+from inference.poses import figure_points, in_order_of, pose_of, radius
 from inference.traces import Traces, moved, to_slots
 from morphometry.agreement.curves import resample
 
-# Points whose width is a smaller share of their length than this do not show which way they face.
-_THINNEST = 0.08
 # Left and right points that lie further apart than this share of the radius show a frontal view.
 _SIDES_APART = 0.3
 # Anatomy whose mirror image is off by less than this share of its radius is symmetric.
@@ -68,53 +67,34 @@ def align(
 ) -> TrainingSet:
     """Align films, given with their keys and their traces in the film frame."""
     keys = [key for key in kinds if any(len(traces.get(key, ())) for _, _, traces in films)]
-    anchors = np.array([[_anchor(kinds[k], traces.get(k)) for k in keys] for _, _, traces in films])
+    row_kinds = [kinds[key] for key in keys]
+    figures = np.array([[figure_points(kinds[k], t.get(k)) for k in keys] for _, _, t in films])
     partners = side_partners(keys) | {
         k: mirror_keys[k] for k in keys if mirror_keys[k] in set(keys) - {k}
     }
     swap = [keys.index(partners.get(key, key)) for key in keys]
 
-    mean = anchors[np.isnan(anchors).sum(axis=(1, 2)).argmin()]
+    mean = figures[np.isnan(figures).sum(axis=(1, 2, 3)).argmin()]
+    anchors = mean.mean(axis=1)
     for _ in range(3):
-        sides_apart = np.nanmax(distances(mean, mean[swap])) > _SIDES_APART * radius(mean)
-        poses = [_pose(mean, points, may_mirror=not sides_apart) for points in anchors]
+        sides_apart = np.nanmax(distances(anchors, anchors[swap])) > _SIDES_APART * radius(anchors)
+        poses = [pose_of(mean, figure, row_kinds, may_mirror=not sides_apart) for figure in figures]
+        ordered = [in_order_of(mean, f, row_kinds, p) for f, p in zip(figures, poses, strict=True)]
         to_typical = invert(_typical(poses))
         poses = [pose @ to_typical for pose in poses]
-        mean = np.nanmean([apply(invert(p), a) for p, a in zip(poses, anchors, strict=True)], 0)
+        mean = np.nanmean([apply(invert(p), f) for p, f in zip(poses, ordered, strict=True)], 0)
+        anchors = mean.mean(axis=1)
 
     samples = [
         Sample(key, film, moved(traces, invert(pose)), pose)
         for (key, film, traces), pose in zip(films, poses, strict=True)
     ]
-    flip = fit_similarity(mean, mean[swap], mirrored=True)
-    if sides_apart and distances(apply(flip, mean), mean[swap]).max() < _SYMMETRY * radius(mean):
+    flip = fit_similarity(anchors, anchors[swap], mirrored=True)
+    asymmetry = distances(apply(flip, anchors), anchors[swap]).max()
+    if sides_apart and asymmetry < _SYMMETRY * radius(anchors):
         samples += [_twin(sample, flip, partners) for sample in samples]
     layout = Layout(parts=tuple(_part(key, kinds[key], partners.get(key), samples) for key in keys))
     return TrainingSet(layout, samples, may_mirror=not sides_apart)
-
-
-def radius(points: Floats) -> float:
-    """The root mean square distance of points from their middle."""
-    return float(np.sqrt(np.nanvar(points, axis=0).sum()))
-
-
-def _anchor(kind: PartKind, trace: Floats | None) -> Floats:
-    """A point that does not depend on where, or in which direction, a reader began to draw."""
-    if trace is None or not len(trace):
-        return np.full(2, np.nan)
-    if kind in ("point", "circle"):
-        return np.asarray(trace[0])
-    return np.asarray(resample(trace, 100, closed=kind == "outline").mean(axis=0))
-
-
-def _pose(mean: Floats, points: Floats, *, may_mirror: bool) -> Floats:
-    plain, mirrored = (fit_similarity(mean, points, mirrored=flag) for flag in (False, True))
-    shared = mean[~np.isnan(mean + points).any(axis=1)]
-    if not may_mirror or len(shared) < 3:
-        return plain
-    length, width = np.linalg.svd(shared - shared.mean(axis=0), compute_uv=False)
-    misfits = [np.nanmean(distances(apply(pose, mean), points)) for pose in (plain, mirrored)]
-    return mirrored if width > _THINNEST * length and misfits[1] < 0.8 * misfits[0] else plain
 
 
 def _typical(poses: list[Floats]) -> Floats:

@@ -20,6 +20,8 @@ _MOST_PIXELS = 1_200_000
 _SURVEY_PIXELS = 40_000
 _SHORTEST_SIDE = 16
 _LONGEST_RATIO = 32
+# Extremes that widen the range of grey levels more times than this are not anatomy.
+_FREAK_RANGE = 8
 
 
 class Film:
@@ -89,7 +91,13 @@ def _resize(grey: Tensor, rows: int, columns: int) -> Tensor:
 def _exposed(survey: NDArray[np.float32]) -> NDArray[np.bool_]:
     """Leave out the flat filling around a film that was turned or padded."""
     corners = survey[[0, 0, -1, -1], [0, -1, 0, -1]]
-    tolerance = np.ptp(survey) / 100
+    tolerance = _grey_range(survey) / 100
     exposed = np.asarray(abs(survey - np.median(corners)) > tolerance)
     is_filled = np.ptp(corners) <= tolerance and exposed.mean() > 0.1
     return exposed if is_filled else np.ones_like(exposed)
+
+
+def _grey_range(survey: NDArray[np.float32]) -> float:
+    """From darkest to brightest, unless that is a marker, such as one of 65535 on 12-bit data."""
+    whole, bulk = float(np.ptp(survey)), float(np.ptp(np.percentile(survey, [5, 95])))
+    return bulk if whole > _FREAK_RANGE * bulk else whole

@@ -72,14 +72,20 @@ class Layout(BaseModel):
 
 def side_partners(keys: Iterable[str]) -> dict[str, str]:
     """Pair keys such as `hip_left` and `hip_right`, or `L_hip` and `R_hip`, in both directions."""
-    words = {key: tuple(re.findall(r"[a-z]+|\d+", _split_capitals(key))) for key in keys}
+    words = {key: tuple(re.findall(r"[lr]\d+|[a-z]+|\d+", _split_capitals(key))) for key in keys}
     by_words = {value: key for key, value in words.items()}
     return {
         key: by_words[other]
         for key, value in words.items()
-        if (other := tuple(_OTHER_SIDE.get(word, word) for word in value)) != value
-        and other in by_words
+        if (other := _on_other_side(value)) != value and other in by_words
     }
+
+
+def _on_other_side(words: tuple[str, ...]) -> tuple[str, ...]:
+    """`L4` is a vertebra in a key that names its side, and otherwise may be the left fourth rib."""
+    if _OTHER_SIDE.keys() & words:
+        return tuple(_OTHER_SIDE.get(word, word) for word in words)
+    return tuple(re.sub(r"^[lr](?=\d)", lambda side: _OTHER_SIDE[side[0]], word) for word in words)
 
 
 def _split_capitals(key: str) -> str:

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from inference.alignment import radius
 from inference.frames import Floats, distances, invert
+from inference.poses import radius
 
 # The general model counts for as much as this many films.
 _GENERAL_WEIGHT = 10
