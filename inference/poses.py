@@ -71,11 +71,11 @@ def in_order_of(mean: Floats, figure: Floats, kinds: Sequence[PartKind], pose: F
 
 def pose_of(mean: Floats, figure: Floats, kinds: Sequence[PartKind], *, may_mirror: bool) -> Floats:
     """The similarity from the mean to a figure. Shapes decide what the anchors leave open."""
-    shared = ~np.isnan(mean + figure).any(axis=(1, 2))
-    if not shared.any():
+    shared = np.flatnonzero(~np.isnan(mean + figure).any(axis=(1, 2)))
+    if not len(shared):
         return similarity()
     mean, figure = mean[shared], figure[shared]
-    kinds = [kind for kind, is_shared in zip(kinds, shared, strict=True) if is_shared]
+    kinds = [kinds[index] for index in shared]
     source, target = mean.mean(axis=1), figure.mean(axis=1)
     facings = (False, True) if may_mirror else (False,)
     poses = [fit_similarity(source, target, mirrored=facing) for facing in facings]

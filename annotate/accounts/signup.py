@@ -16,7 +16,8 @@ def mark_invited(request: HttpRequest, invitation: Invitation) -> None:
 
 def is_invited(request: HttpRequest) -> bool:
     """Whether the invitation that this browser opened last still works."""
-    return Invitation.objects.usable().filter(pk=request.session.get(_INVITATION)).exists()
+    pk = request.session.get(_INVITATION)
+    return pk is not None and Invitation.objects.usable().filter(pk=pk).exists()
 
 
 def sign_in(request: HttpRequest, user: User) -> None:
