@@ -75,7 +75,7 @@ def pose_of(mean: Floats, figure: Floats, kinds: Sequence[PartKind], *, may_mirr
     if not len(shared):
         return similarity()
     mean, figure = mean[shared], figure[shared]
-    kinds = [kinds[index] for index in shared]
+    kinds = [kinds[index] for index in shared.tolist()]
     source, target = mean.mean(axis=1), figure.mean(axis=1)
     facings = (False, True) if may_mirror else (False,)
     poses = [fit_similarity(source, target, mirrored=facing) for facing in facings]
