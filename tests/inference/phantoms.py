@@ -59,7 +59,7 @@ def phantom(seed, angle=0.0, mirrored=False, without=()):
     marks = {key: {"points": apply(pose, shape).tolist()} for key, shape in shapes.items()}
     marks["ball"]["radius"] = 24.0
     marks |= {key: {"points": []} for key in without}
-    return np.asarray(picture.reduce(4)) + 40 + background, marks
+    return np.asarray(picture.reduce(4), dtype=float) + 40 + background, marks
 
 
 def example(seed, **options):
