@@ -18,8 +18,10 @@ from morphometry.errors import InputError
 
 PATCH = 14
 _WIDTH, _HEADS, _GRID = 384, 6, 37
-_TAPS = (4, 7, 10)
-FEATURES = _WIDTH * len(_TAPS)
+_LAYERS = 10
+FEATURES = 3 * _WIDTH
+Taps = tuple[int, int, int]
+"""The layers whose outputs are a patch's features, counted from 1."""
 
 # Pinned, so that the same seed gives the same model next year, and a cached file needs no request.
 _REVISIONS = {
@@ -111,10 +113,10 @@ class Dino(Pretrained):
         self.projection = nn.Conv2d(3, _WIDTH, PATCH, stride=PATCH)
         self.cls_token = nn.Parameter(torch.zeros(1, 1, _WIDTH))
         self.position_embeddings = nn.Parameter(torch.zeros(1, 1 + _GRID**2, _WIDTH))
-        self.layers = nn.ModuleList(_TransformerLayer() for _ in range(max(_TAPS)))
+        self.layers = nn.ModuleList(_TransformerLayer() for _ in range(_LAYERS))
         self.requires_grad_(False)
 
-    def forward(self, picture: Tensor, wanted: Tensor) -> Tensor:
+    def forward(self, picture: Tensor, wanted: Tensor, taps: Taps) -> Tensor:
         """Patches × tapped layers × width, for the patches that are true in `wanted`.
 
         The other patches never enter the network, so a turned film costs what an upright one does.
@@ -125,9 +127,9 @@ class Dino(Pretrained):
         first = self.cls_token[0] + self.position_embeddings[0, :1]
         tokens = torch.cat([first, patches[0].permute(1, 2, 0)[wanted]])
         tapped = []
-        for depth, layer in enumerate(self.layers, start=1):
+        for depth, layer in enumerate(self.layers[: max(taps)], start=1):
             tokens = layer(tokens)
-            if depth in _TAPS:
+            if depth in taps:
                 tapped.append(tokens[1:])
         return torch.stack(tapped, dim=1)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,12 +20,32 @@ from morphometry.agreement.curves import resample
 SIDE = 64
 # Crops anywhere along an outline, beside those around its slots.
 _RIM_CROPS = 8
-# Standard deviations: of a crop's shift in its pixels, its turn in radians, and the logarithms of
-# its zoom and gamma; of its skew; and of shading and grain as shares of its contrast.
-_SHIFT, _TURN, _ZOOM, _GAMMA = 7, 0.15, 0.2, 0.4
-_SKEW, _SHADING, _GRAIN = 0.08, 0.25, 0.06
 _REACH = 22  # How far from a crop's middle a point may lie and still be learned.
 _NEIGHBOUR_WEIGHT = 0.3
+
+
+class _Variety(NamedTuple):
+    """How much crops are varied, as standard deviations."""
+
+    shift: float
+    """In crop pixels."""
+    turn: float
+    """In radians."""
+    zoom: float
+    """Of its logarithm, as is `gamma`."""
+    skew: float
+    gamma: float
+    shading: float
+    """As a share of the crop's contrast, as is `grain`."""
+    grain: float
+
+
+# By the number of films. Distortion stands in for other patients, and blurs what real ones teach.
+_VARIETIES = {
+    5: _Variety(shift=7, turn=0.2, zoom=0.2, skew=0.16, gamma=0.4, shading=0.25, grain=0.06),
+    25: _Variety(shift=6, turn=0.1, zoom=0.11, skew=0.06, gamma=0.3, shading=0.18, grain=0.04),
+    150: _Variety(shift=5, turn=0.08, zoom=0.1, skew=0.04, gamma=0.25, shading=0.15, grain=0.04),
+}
 
 
 @dataclass(frozen=True)
@@ -48,12 +69,14 @@ def batches(
     films: TrainingSet, step: float, size: int, random: np.random.Generator
 ) -> Iterator[Batch]:
     """Endless batches that visit every mark in turn. `step` is the size of a crop's pixel."""
+    columns = zip(*_VARIETIES.values(), strict=True)
+    variety = _Variety(*(float(np.interp(films.film_count, [*_VARIETIES], c)) for c in columns))
     for subjects in shuffled(_subjects(films), size, random):
-        crops = [_crop(films, *subject, step, random) for subject in subjects]
+        crops = [_crop(films, *subject, step, variety, random) for subject in subjects]
         pictures, *answers = (
             torch.from_numpy(np.stack(x)).float() for x in zip(*crops, strict=True)
         )
-        yield Batch(standardise(_expose(pictures, random)), *answers)
+        yield Batch(standardise(_expose(pictures, variety, random)), *answers)
 
 
 def _subjects(films: TrainingSet) -> list[tuple[int, Floats]]:
@@ -69,13 +92,19 @@ def _subjects(films: TrainingSet) -> list[tuple[int, Floats]]:
 
 
 def _crop(
-    films: TrainingSet, index: int, places: Floats, step: float, random: np.random.Generator
+    films: TrainingSet,
+    index: int,
+    places: Floats,
+    step: float,
+    variety: _Variety,
+    random: np.random.Generator,
 ) -> tuple[np.ndarray, ...]:
     sample, layout = films.samples[index], films.layout
     subject = random.choice(places)
-    linear = similarity(step * math.exp(random.normal(0, _ZOOM)), random.normal(0, _TURN))
-    linear[:2, :2] @= np.eye(2) + random.normal(0, _SKEW, (2, 2))
-    shift = random.normal(0, _SHIFT, 2).clip(-_REACH, _REACH)
+    zoom, turn = random.normal(0, [variety.zoom, variety.turn])
+    linear = similarity(step * math.exp(zoom), turn)
+    linear[:2, :2] @= np.eye(2) + random.normal(0, variety.skew, (2, 2))
+    shift = random.normal(0, variety.shift, 2).clip(-_REACH, _REACH)
     view = view_around(subject + apply(linear, shift), linear, SIDE, SIDE)
 
     slots = films.slots[index]
@@ -93,13 +122,13 @@ def _crop(
     return picture, points, point_weights, masks, mask_weights
 
 
-def _expose(pictures: Tensor, random: np.random.Generator) -> Tensor:
+def _expose(pictures: Tensor, variety: _Variety, random: np.random.Generator) -> Tensor:
     """Vary the gamma, the shading and the grain, as other machines and patients would."""
 
     def normal(*shape: int) -> Tensor:
         return torch.from_numpy(random.standard_normal((len(pictures), *shape), dtype=np.float32))
 
-    pictures = pictures ** (_GAMMA * normal(1, 1)).exp()
-    shading = _SHADING * functional.interpolate(normal(1, 4, 4), SIDE, mode="bicubic")[:, 0]
-    grain = _GRAIN * normal(1, 1) * normal(SIDE, SIDE)
+    pictures = pictures ** (variety.gamma * normal(1, 1)).exp()
+    shading = functional.interpolate(variety.shading * normal(1, 4, 4), SIDE, mode="bicubic")[:, 0]
+    grain = variety.grain * normal(1, 1) * normal(SIDE, SIDE)
     return pictures + pictures.std(dim=(1, 2), keepdim=True) * (shading + grain)

@@ -12,11 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 import safetensors.torch
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn import functional
 
 from inference.alignment import Sample, TrainingSet
 from inference.backbones import FEATURES, PATCH, Dino
+from inference.features import Patches, describe
 from inference.films import Film
 from inference.frames import (
     Floats,
@@ -33,18 +34,19 @@ from inference.frames import (
     view_of_box,
 )
 from inference.layout import Layout
-from inference.locator import Lesson, Locator, Patches, Sighting
+from inference.locator import Lesson, Locator, Sighting
 from inference.network import Guess
 from inference.shape import Shape, as_floats
 from inference.traces import from_slots
-from inference.training import Run, device_of
+from inference.training import Run
 
 _SCOUT_PATCHES, _CLOSE_PATCHES = 280, 640
 _SCOUT_VIEWS, _CLOSE_VIEWS = (16, 48), (10, 100)  # The fewest and the most to learn from.
+_TAPS = (4, 7, 10)
 _MARGIN, _SMALLEST_FIELD = 0.09, 0.4  # In film units.
 _TURNS = np.radians([45, -45, 90, -90, 135, -135, 180])
 _EMBEDDING = 64
-_FEATURE_RECIPE = b"1"  # Change it with the way in which `_patches` computes features.
+_FEATURE_RECIPE = b"2"  # Change it with the way in which `_patches` computes features.
 # A pose is taken without a search if its score is this share of a typical unseen film's.
 _CONVINCING = 0.85
 _NEARLY = 0.85  # A pose with this share of the best score deserves a close look too.
@@ -97,8 +99,7 @@ class Finder(nn.Module):
 
     def _lessons(self, films: TrainingSet, run: Run, *, scouting: bool) -> list[tuple[str, Lesson]]:
         """Views of the films, each a little off, as the pose of a new film will be."""
-        fewest, most = _SCOUT_VIEWS if scouting else _CLOSE_VIEWS
-        count = max(min(len(films.samples), most), min(fewest, max(4, run.steps(2 * fewest))))
+        count = run.views(len(films.samples), *(_SCOUT_VIEWS if scouting else _CLOSE_VIEWS))
         turn, zoom = (math.radians(28), 0.18) if scouting else (math.radians(7), 0.07)
         lessons = []
         for index in range(count):
@@ -135,7 +136,7 @@ class Finder(nn.Module):
         if blob[:32] == digest(blob[32:]):
             return Patches(view, **safetensors.torch.load(blob[32:]))
         patches = self._patches(sample.film, pose, view)
-        stored = safetensors.torch.save({"on_film": patches.on_film, "features": patches.features})
+        stored = safetensors.torch.save({"chosen": patches.chosen, "features": patches.features})
         run.cache.put(sample.key, digest(stored) + stored)
         return patches
 
@@ -190,14 +191,8 @@ class Finder(nn.Module):
 
     def _patches(self, film: Film, pose: Floats, view: View) -> Patches:
         posed = view.posed(pose)
-        on_film = torch.from_numpy(film.covers(posed.centres(PATCH), scale_of(posed.matrix) * 5))
-        if not on_film.any():
-            on_film = ~on_film
-        device = device_of(self)
-        layers: Tensor = self.dino(film.sample(posed).to(device), on_film.to(device))
-        # Taking off the film's own mean removes most of what differs between X-ray machines.
-        features = functional.normalize(layers - layers.mean(dim=0), dim=-1).flatten(1)
-        return Patches(view, on_film, features.half().cpu())
+        on_film = film.covers(posed.centres(PATCH), scale_of(posed.matrix) * 5)
+        return describe(self.dino, film, pose, view, on_film | ~on_film.any(), _TAPS)
 
     def guesses(self, film: Film, found: Found, points: Floats, doubts: Floats) -> dict[str, Guess]:
         """The points, lines and circles that a second stage's slots stand for."""

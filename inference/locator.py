@@ -8,33 +8,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inference.backbones import FEATURES, PATCH
-from inference.frames import Floats, View, apply, distances, invert, scale_of, similarity
-from inference.layout import Layout
+from inference.backbones import FEATURES
+from inference.features import Patches
+from inference.frames import Floats, apply, distances, invert, similarity
+from inference.layout import SLOTS, Layout
 from inference.shape import Shape, as_floats, plausibility
 
 _HEAT_WIDTH = 0.9  # In patches, like all lengths here that are not in the anatomy frame.
-_VOTING_RADIUS = 1.6
+_SAY_WIDTH = 0.4
+_VOTING_RADIUS = 1.25
 _HEAT_RIDGE = 0.3
-_OFFSET_RIDGE = 0.1
-
-
-@dataclass(frozen=True)
-class Patches:
-    """The features of those patches of a view that lie on the film."""
-
-    view: View
-    """In the anatomy frame, by the pose that the film is taken to have."""
-    on_film: Tensor
-    features: Tensor
-
-    @property
-    def size(self) -> float:
-        return scale_of(self.view.matrix) * PATCH
-
-    @property
-    def places(self) -> Floats:
-        return np.asarray(self.view.centres(PATCH)[self.on_film.numpy()])
+_OFFSET_RIDGE = 1.5
 
 
 @dataclass(frozen=True)
@@ -56,28 +40,60 @@ class Sighting:
     """The mean height, marked down for slots that are out of place."""
 
 
+@dataclass(frozen=True)
+class _Poll:
+    """What each patch makes of each slot, as slots × patches."""
+
+    patches: Patches
+    heat: Floats
+    say: Floats
+    votes: Floats
+
+    def peaks(self, fit: Floats | float = 1.0) -> np.ndarray:
+        """Each slot's best patch, given how well each patch's place fits that slot."""
+        return np.asarray((np.sqrt(self.heat * self.say) * fit).argmax(axis=1))
+
+    def count(self, peaks: np.ndarray) -> Floats:
+        """Each slot's mean vote, from its peak and the patches that touch it."""
+        places = self.patches.places
+        weights = self.say**2 * (distances(places[peaks, None], places) < 1.5 * self.patches.size)
+        return np.asarray((weights[:, None] @ self.votes)[:, 0] / weights.sum(1, keepdims=True))
+
+
 class Locator(nn.Module):
-    """One regression gives each patch a heat per slot; another lets patches vote on the offset."""
+    """Three regressions per slot: a patch's heat, its vote on the offset, and its say in the vote.
+
+    Heat is a broad bell around the slot, whose height tells whether the slot is there at all. Say
+    is a narrow one, because only the nearest patches vote well.
+    """
 
     def __init__(self, layout: Layout) -> None:
         super().__init__()
         self.layout = layout
+        self._may_be_hidden = np.array(
+            [part.may_be_hidden for part in layout.parts for _ in range(SLOTS[part.kind])]
+        )
         self.heat = nn.Buffer(torch.zeros(FEATURES + 1, len(layout)))
+        self.say = nn.Buffer(torch.zeros(FEATURES + 1, len(layout)))
         self.offset = nn.Buffer(torch.zeros(len(layout), FEATURES + 1, 2))
 
     def fit(self, lessons: Sequence[Lesson]) -> None:
         gram = torch.zeros(FEATURES + 1, FEATURES + 1)
-        moments = torch.zeros(self.heat.shape)
+        moments = torch.zeros(2, *self.heat.shape)
         for lesson in lessons:
             patches, design = lesson.patches, _design(lesson.patches)
             apart = distances(patches.places[:, None], lesson.slots) / patches.size
-            heat = np.nan_to_num(np.exp(-0.5 * (apart / _HEAT_WIDTH) ** 2))
+            bells = np.exp(-0.5 * np.stack([apart / _HEAT_WIDTH, apart / _SAY_WIDTH]) ** 2)
             gram.addmm_(design.T, design)
-            moments.addmm_(design.T, torch.from_numpy(heat).float())
-        # A film that lacks a slot teaches that it is nowhere; this restores the peak's height.
-        times_seen = sum(~torch.from_numpy(lesson.slots[:, 0]).isnan() for lesson in lessons)
-        moments *= len(lessons) / torch.as_tensor(times_seen).clamp(min=1)
-        self.heat.copy_(_solve(gram, moments, _HEAT_RIDGE * len(lessons) ** 0.5))
+            moments += design.T @ torch.from_numpy(np.nan_to_num(bells)).float()
+        # A film that lacks a slot teaches that it is nowhere. That is true of what may be hidden,
+        # and for what was only left unread, this restores the peak's height.
+        times_seen = np.sum([~np.isnan(lesson.slots[:, 0]) for lesson in lessons], axis=0)
+        gain = np.where(self._may_be_hidden, 1, len(lessons) / times_seen.clip(min=1))
+        moments *= torch.from_numpy(gain).float()
+        heat, say = _solve(gram, moments, _HEAT_RIDGE * len(lessons) ** 0.5)
+        self.heat.copy_(heat)
+        self.say.copy_(say)
         self._fit_offsets(lessons)
 
     def _fit_offsets(self, lessons: Sequence[Lesson]) -> None:
@@ -94,26 +110,31 @@ class Locator(nn.Module):
 
     def look(self, patches: Patches, shape: Shape) -> Sighting:
         """Choose for each slot the peak that is both high and where the other slots expect it."""
-        design, places = _design(patches), patches.places
-        heat = as_floats(design @ self.heat.cpu()).T.clip(min=1e-3)
-        votes = places + as_floats(design @ self.offset.cpu()) * patches.size
-        slots = np.arange(len(heat))
-
-        def settle(peaks: np.ndarray) -> Floats:
-            weights = heat**2 * (distances(places[peaks, None], places) < 1.5 * patches.size)
-            return np.asarray((weights[..., None] * votes).sum(1) / weights.sum(1, keepdims=True))
-
+        poll, places, slots = self._poll(patches), patches.places, np.arange(len(self.layout))
         blur = patches.size**2 * np.eye(2)
-        pose = _best_pose(shape, settle(heat.argmax(axis=1)), heat, places, patches.size)
+        pose = _best_pose(shape, poll.count(poll.peaks()), poll.heat, places, patches.size)
         back = invert(pose)
         expected, spread = shape.mean, np.eye(2) * (0.15 * shape.radius) ** 2
         for _ in range(3):
             fit = plausibility(apply(back, places), expected, 4 * spread + blur)
-            peaks = (heat * fit).argmax(axis=1)
-            points, heights = settle(peaks), heat[slots, peaks]
+            peaks = poll.peaks(fit)
+            points, heights = poll.count(peaks), poll.heat[slots, peaks]
             noise = 0.3 * patches.size * heights.max() / heights
             expected, spread = shape.from_others(apply(back, points), noise)
-        return Sighting(points, heights, float((heights * fit[slots, peaks] ** 0.5).mean()))
+        # That something is missing which often is says nothing against the pose or the film.
+        counts = ~self._may_be_hidden | self._may_be_hidden.all()
+        return Sighting(points, heights, float((heights * fit[slots, peaks] ** 0.5)[counts].mean()))
+
+    def near(self, patches: Patches, rough: Floats, reach: float) -> Floats:
+        """Each slot by its best peak within about `reach` of where it is thought to be."""
+        poll = self._poll(patches)
+        return poll.count(poll.peaks(plausibility(patches.places, rough, reach**2 * np.eye(2))))
+
+    def _poll(self, patches: Patches) -> _Poll:
+        design = _design(patches)
+        heat, say = (as_floats(design @ w.cpu()).T.clip(min=1e-3) for w in (self.heat, self.say))
+        votes = patches.places + as_floats(design @ self.offset.cpu()) * patches.size
+        return _Poll(patches, heat, say, votes)
 
 
 def _design(patches: Patches, rows: np.ndarray | slice = slice(None)) -> Tensor:

@@ -22,11 +22,12 @@ from inference.layout import MOST_SLOTS, SLOTS, PartKind
 from inference.network import Network, Suggestion
 from inference.quick import Quick
 from inference.scoring import calibration_factors
-from inference.storage import NOT_A_MODEL, Description, read_description, require_protocol
+from inference.storage import FORMAT, NOT_A_MODEL, Description, read_description, require_protocol
 from inference.tensors import require_possible_values
 from inference.traces import Traces, to_mark, to_traces
 from inference.training import Run, best_device
 from inference.unet import UNet
+from inference.upgrade import from_format_1
 from morphometry.errors import InputError
 from morphometry.marks import Marks, Spacing
 from morphometry.progress import Progress, silent
@@ -125,14 +126,18 @@ def load_model(data: bytes, protocol: Protocol) -> Model:
     description = read_description(data)
     require_protocol(description, protocol)
     network = _NETWORKS[description.kind](description.layout)
-    _restore(network, data)
+    _restore(network, data, description.format)
+    description = description.model_copy(update={"format": FORMAT})
     return Model(network.to(best_device()).eval(), description, protocol)
 
 
-def _restore(network: Network, data: bytes) -> None:
+def _restore(network: Network, data: bytes, file_format: int = FORMAT) -> None:
     require_possible_values(data)
     try:
-        network.load_state_dict(safetensors.torch.load(data))
+        tensors = safetensors.torch.load(data)
+        if file_format == 1:
+            tensors = from_format_1(tensors, network.state_dict())
+        network.load_state_dict(tensors)
     except (RuntimeError, KeyError) as error:
         raise InputError(NOT_A_MODEL) from error
 

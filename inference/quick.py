@@ -1,4 +1,4 @@
-"""`quick`: find everything roughly with frozen features, then refine it with a small network."""
+"""`quick`: find everything with frozen features, then refine it with a small network."""
 
 import numpy as np
 from scipy import ndimage
@@ -9,6 +9,7 @@ from inference.films import Film
 from inference.finder import Finder, Found
 from inference.frames import Floats, box_around, distances, scale_of, similarity, view_of_box
 from inference.layout import Layout, Part
+from inference.magnifier import Magnifier
 from inference.network import Guess, Network, Suggestion
 from inference.outlines import border_doubt, depth_inside, largest_regions, trace_region
 from inference.refiner import Refiner
@@ -18,9 +19,15 @@ from inference.training import Run
 
 # The zoom and the turn, in radians, of each look at a point, centred on the estimate so far.
 _GLANCES = ((1.1, 0.08), (0.95, -0.08))
+_MOST_GLANCED_TWICE = 40  # With more slots, a second glance costs more time than it is worth.
 _CROP_PIXELS_PER_PATCH = 18
-_REACH = 0.5  # How far, in patches, the first stage is expected to be off.
-_NOISE_PER_DOUBT = 0.4  # More gives the shape more say against the picture.
+# How far, in patches, the finder and the magnifier are expected to be off.
+_REACH, _MAGNIFIED_REACH = 0.5, 0.2
+# More gives the shape more say against the picture. A magnified slot has had a second opinion.
+_NOISE_PER_DOUBT, _MAGNIFIED_NOISE_PER_DOUBT = 0.4, 0.2
+# A magnified slot's expected error, from the refiner's doubt and the distances from the magnifier's
+# answer and from where the other slots expect it. Fitted on held-out cephalograms.
+_ERROR_WEIGHTS = np.array([0.75, 0.3, 0.07])
 _OUTLINE_PLAY = 8  # How far, in crop pixels, a mask can easily stray from its slots' outline.
 
 
@@ -30,6 +37,7 @@ class Quick(Network):
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
         self.finder = Finder(layout)
+        self.magnifier = Magnifier(layout)
         self.refiner = Refiner(layout)
 
     @property
@@ -40,13 +48,13 @@ class Quick(Network):
     def fit(self, films: TrainingSet, run: Run) -> None:
         self.finder.dino.load_pretrained(run.weights)
         self.refiner.trunk.load_pretrained(run.weights)
-        self.finder.fit(films, run.between(0, 0.2))
-        self.refiner.fit(films, self._step, run.between(0.2, 1))
+        self.finder.fit(films, run.between(0, 0.18))
+        self.magnifier.fit(films, self.finder, run.between(0.18, 0.28))
+        self.refiner.fit(films, self._step, run.between(0.28, 1))
 
     def suggest(self, film: Film) -> Suggestion:
         found = self.finder.find(film)
         points, doubts = self._points(film, found)
-        points = self.finder.shape.likeliest(points, _NOISE_PER_DOUBT * doubts)
         guesses = self.finder.guesses(film, found, points, doubts)
         for part, span in self.layout.spans():
             if part.kind == "outline":
@@ -56,15 +64,32 @@ class Quick(Network):
         return Suggestion(guesses, self.finder.novelty(found), self.finder.embedding(found))
 
     def _points(self, film: Film, found: Found) -> tuple[Floats, Floats]:
+        """Every slot, from all that the stages and the shape say, and its expected error."""
+        shape, some = self.finder.shape, self.magnifier.slots
+        magnified = self.magnifier.look(self.finder, film, found)
+        refined, doubts = self._refined(film, found, magnified)
+        noise = doubts * np.where(some, _MAGNIFIED_NOISE_PER_DOUBT, _NOISE_PER_DOUBT)
+        points, (expected, _) = (
+            shape.likeliest(refined, noise),
+            shape.from_others(refined, doubts / 2),
+        )
+        signs = doubts[some], distances(points[some], magnified), distances(points, expected)[some]
+        doubts[some] = _ERROR_WEIGHTS @ np.stack(signs)
+        return points, doubts
+
+    def _refined(self, film: Film, found: Found, magnified: Floats) -> tuple[Floats, Floats]:
         """Pool the glances into one distribution per slot; return its median and its spread."""
-        rough = estimate = found.sighting.points
-        reach = np.eye(2) * (_REACH * self.finder.patch_size) ** 2
+        rough, some = found.sighting.points, self.magnifier.slots
+        patch = np.eye(2) * self.finder.patch_size**2
+        estimate = rough.copy()
+        estimate[some] = magnified
         places, chances = np.empty((len(rough), 0, 2)), np.empty((len(rough), 0))
-        for zoom, turn in _GLANCES:
+        for zoom, turn in _GLANCES[: 1 if len(rough) > _MOST_GLANCED_TWICE else None]:
             linear = similarity(self._step * zoom, turn)
             seen, chance = self.refiner.places(film, found.pose, estimate, linear)
             places, chances = np.hstack([places, seen]), np.hstack([chances, chance])
-            weights = chances * plausibility(places, rough, reach)
+            weights = chances * plausibility(places, rough, _REACH**2 * patch)
+            weights[some] *= plausibility(places[some], magnified, _MAGNIFIED_REACH**2 * patch)
             estimate = _median(places, weights)
         doubts = np.average(distances(places, estimate[:, None]), axis=1, weights=chances)
         return estimate, doubts

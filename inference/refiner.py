@@ -20,11 +20,11 @@ from inference.training import Run, device_of, optimise
 _WIDTH = 64
 _CELL = 2  # Crop pixels to a cell of the network's output.
 _TARGET_WIDTH = 2.0  # In crop pixels.
-_TILE_SPACING = 14
+_TILE_SPACING = 26
 _GAIN = 3  # The head starts at zero, and must reach sharp peaks in a few hundred steps.
 _DISTANCE_WEIGHT, _MASK_WEIGHT = 0.2, 10
-_BATCH, _RATE = 16, 2e-3
-_CROPS = {5: 7000, 25: 13_000, 150: 24_000}
+_BATCH, _RATE = 16, 4e-3
+_CROPS = {5: 5000, 25: 14_000, 150: 30_000}
 """How many crops to learn from, by the number of films."""
 
 
@@ -63,7 +63,14 @@ class Refiner(nn.Module):
         self.trunk.stages[0].requires_grad_(False)
         stream = batches(films, step, _BATCH, run.random)
         steps = run.steps(np.interp(films.film_count, [*_CROPS], [*_CROPS.values()]) / _BATCH)
-        optimise(self, lambda _: self._loss(next(stream)), steps=steps, rate=_RATE, run=run)
+        optimise(
+            self,
+            lambda _: self._loss(next(stream)),
+            steps=steps,
+            rate=_RATE,
+            run=run,
+            gently=self.trunk,
+        )
 
     def _loss(self, batch: Batch) -> Tensor:
         device = device_of(self)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,6 +11,7 @@ from inference.layout import Layout
 from morphometry.errors import InputError
 from morphometry.protocols import Protocol
 
+FORMAT: Final = 2
 _METADATA_KEY = "fiducial"
 NOT_A_MODEL = "This is not a Fiducial model, or it is damaged or from a newer version."
 _LONGEST_HEADER = 8_000_000
@@ -21,7 +22,7 @@ class Description(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = FORMAT
     kind: Kind
     layout: Layout
     calibration: dict[str, Annotated[float, Field(gt=0, lt=1e6)]] = {}

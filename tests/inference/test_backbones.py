@@ -23,7 +23,7 @@ def test_dino_gives_what_transformers_gives():
     dino.load_pretrained(None)
     states = reference_states(dino.repository)
     expected = torch.stack([states[depth][0, 1:] for depth in (4, 7, 10)], dim=1)
-    actual = dino(PICTURE, torch.ones(5, 7, dtype=torch.bool))
+    actual = dino(PICTURE, torch.ones(5, 7, dtype=torch.bool), (4, 7, 10))
     torch.testing.assert_close(actual, expected, atol=1e-3, rtol=1e-3)
 
 

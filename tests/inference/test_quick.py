@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+import safetensors.torch
 
 from inference.model import fit, load_model
 from inference.scoring import compare
+from inference.storage import read_description
 from morphometry.errors import InputError
 from morphometry.marks import Spacing
 from morphometry.protocols import load_protocol, validate_marks
@@ -32,7 +34,7 @@ def upright(model):
 def assert_close(marks, truth):
     errors = compare(marks, truth, outlines=["plate"])
     assert errors.keys() == truth.keys()
-    assert max(error.px for error in errors.values()) < 4
+    assert max(error.px for error in errors.values()) < 2
     assert errors["plate"].dice > 0.93
 
 
@@ -89,3 +91,22 @@ def test_a_model_is_refused_by_another_protocol(model):
     other = load_protocol("name: Other\nlandmarks:\n  - key: tip\n    kind: line")
     with pytest.raises(InputError, match="point “tip”"):
         load_model(model.to_bytes(), other)
+
+
+def as_format_1(data):
+    """The file without the tensors that format 1 lacked."""
+    description = read_description(data).model_copy(update={"format": 1})
+    tensors = {
+        name: tensor
+        for name, tensor in safetensors.torch.load(data).items()
+        if not name.startswith("magnifier.") and not name.endswith(".say")
+    }
+    return safetensors.torch.save(tensors, description.as_metadata())
+
+
+def test_a_model_of_format_1_predicts_and_can_be_saved_again(model):
+    pixels, truth = phantom(10)
+    old = load_model(as_format_1(model.to_bytes()), PROTOCOL)
+    marks = old.predict(pixels).marks
+    assert_close(marks, truth)
+    assert load_model(old.to_bytes(), PROTOCOL).predict(pixels).marks == marks

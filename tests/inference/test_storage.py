@@ -30,7 +30,7 @@ def test_notes_are_replaced_and_the_file_stays_safetensors():
     [
         b"",
         FILE[:-1],
-        FILE.replace(b'format\\":1', b'format\\":2'),
+        FILE.replace(b'format\\":2', b'format\\":3'),
         pickle.dumps({"weights": 1}),
         safetensors.numpy.save({"weights": np.zeros(1)}),
         (10**5).to_bytes(8, "little") + b"[" * 10**5,
