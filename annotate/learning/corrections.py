@@ -4,7 +4,7 @@ from collections import defaultdict
 from statistics import median
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 
 from annotate.reading.models import Reading
 from annotate.rounds.models import Assignment, Mode
@@ -32,8 +32,9 @@ class Corrections(NamedTuple):
 
 def recent_corrections(study: Study) -> Corrections:
     """Over the latest assisted readings, which are the ones that tell of the current model."""
-    turns = Assignment.objects.filter(round__study=study, mode=Mode.ASSISTED)
-    latest = list(turns.order_by("-pk").values_list("pk", flat=True)[:CONSIDERED])
+    turns = Assignment.objects.filter(round__in=list(study.rounds.all()), mode=Mode.ASSISTED)
+    # By a sum, so that no planner walks back through the ids of every other study.
+    latest = list(turns.order_by((F("pk") + 0).desc()).values_list("pk", flat=True)[:CONSIDERED])
     counted = Reading.objects.counted(study).filter(
         pk=OuterRef("pk"), assignment__suggestion__isnull=False
     )

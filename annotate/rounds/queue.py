@@ -118,18 +118,13 @@ def _deal(round_: Round, reader: Member, up_to: float | None = None) -> Deck:
     cases = pool.own_share(pool.available(round_, reader), round_, reader)
     if round_.mode == Mode.ASSISTED:
         ranked = _current_suggestions(round_.study_id).order_by("-usefulness")
-        wanted = pool.wanting_readers(ranked, round_).filter(
-            Exists(cases.filter(pk=OuterRef("case")))
-        )
-        parts = (
-            _likely_parts(ranked, round_, reader) if up_to is None else [Q(usefulness__lte=up_to)]
-        )
-        found = (
-            dict(wanted.filter(p).values_list("case", "usefulness")[:DECK_SIZE]) for p in parts
-        )
-        useful = next(filter(None, found), {})
-        if useful or up_to is not None:
-            return Deck(round_.seed, edition, list(useful), min(useful.values(), default=None))
+        is_available = Exists(cases.filter(pk=OuterRef("case")))
+        wanted = pool.wanting_readers(ranked, round_).filter(is_available)
+        rest = [] if up_to is None else [Q(usefulness__lte=up_to)]
+        for part in rest or _likely_parts(ranked, round_, reader):
+            useful = dict(wanted.filter(part).values_list("case", "usefulness")[:DECK_SIZE])
+            if useful or rest:
+                return Deck(round_.seed, edition, list(useful), min(useful.values(), default=None))
     return Deck(round_.seed, edition, _shuffled(cases, round_, reader))
 
 
@@ -154,6 +149,9 @@ def _likely_parts(ranked: QuerySet[Suggestion], round_: Round, reader: Member) -
 
 def _shuffled(cases: QuerySet[Case], round_: Round, reader: Member) -> list[int]:
     """A deck in random order. Checking a sample of a large study nearly always fills one."""
+    washed_out = pool.past_washout(cases, round_, reader)
+    if washed_out.query.is_empty():
+        return []
     place = draws.draw(F("pk"), round_, f"order {uuid4()}").asc()
 
     def first_of(some: QuerySet[Case]) -> list[int]:
@@ -162,7 +160,7 @@ def _shuffled(cases: QuerySet[Case], round_: Round, reader: Member) -> list[int]
     sample = Case.objects.filter(study=round_.study_id).order_by(place)[:SAMPLE_SIZE]
     if (sampled := first_of(cases.filter(pk__in=sample))) or pool.has_done_all(round_, reader):
         return sampled
-    return first_of(pool.past_washout(cases, round_, reader))
+    return first_of(washed_out)
 
 
 def _play(

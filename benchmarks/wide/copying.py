@@ -40,9 +40,9 @@ def multiply(study: Study, times: int) -> None:
                 cursor.execute(_copying(model, spans), [times - 1, ends["first"], ends["last"]])
             for statement in connection.ops.sequence_reset_sql(no_style(), list(ids)):
                 cursor.execute(statement)
-        if postgresql and not connection.in_atomic_block:
+        if postgresql:
             # As autovacuum would have by the time that a study is this large.
-            cursor.execute("VACUUM ANALYZE")
+            cursor.execute("ANALYZE" if connection.in_atomic_block else "VACUUM ANALYZE")
 
 
 def _copying(model: type[Model], spans: dict[type[Model], int]) -> str:
