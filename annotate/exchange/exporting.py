@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 from annotate.analysis.derive import bring_up_to_date
 from annotate.cases.films import load_pixels
 from annotate.exchange.selection import Content, Selection
-from annotate.studies.blinding import hidden_cases
+from annotate.studies.blinding import not_hidden
 from annotate.studies.models import Member, Study
 from morphometry.errors import InputError
 from morphometry.formats import rows
@@ -104,7 +104,7 @@ class Exporter:
         if self.format_name not in TABLES:
             cases = cases.readable()
         if self.member:
-            cases = cases.exclude(pk__in=hidden_cases(self.member))
+            cases = cases.filter(not_hidden(self.member, "pk"))
         selection = Selection(
             self.study, cases, progress=self.progress, splits=self.format.one_per_case
         )

@@ -16,6 +16,4 @@ class Command(SiteCommand):
         with self.progress() as progress:
             contents = write_backup(file, progress)
         self.stdout.write(f"Wrote {contents.summary} to {file}.")
-        self.stderr.write(
-            "It holds the original films and the site's keys: keep it as you do those.", str
-        )
+        self.stderr.write("It holds the films and the site's keys: keep it as you do those.", str)
