@@ -20,12 +20,14 @@ from inference.training import Run, device_of, optimise
 _WIDTH = 64
 _CELL = 2  # Crop pixels to a cell of the network's output.
 _TARGET_WIDTH = 2.0  # In crop pixels.
-_TILE_SPACING = 26
+_TILE_SPACING = 22
 _GAIN = 3  # The head starts at zero, and must reach sharp peaks in a few hundred steps.
 _DISTANCE_WEIGHT, _MASK_WEIGHT = 0.2, 10
 _BATCH, _RATE = 16, 4e-3
 _CROPS = {5: 5000, 25: 14_000, 150: 30_000}
 """How many crops to learn from, by the number of films."""
+_CROP_FACTORS = {20: 1, 50: 1.5}
+"""What that is multiplied by, by the number of slots."""
 
 
 class Refiner(nn.Module):
@@ -62,7 +64,9 @@ class Refiner(nn.Module):
         self.trunk.stem.requires_grad_(False)
         self.trunk.stages[0].requires_grad_(False)
         stream = batches(films, step, _BATCH, run.random)
-        steps = run.steps(np.interp(films.film_count, [*_CROPS], [*_CROPS.values()]) / _BATCH)
+        crops = np.interp(films.film_count, [*_CROPS], [*_CROPS.values()])
+        factor = np.interp(self.point_count, [*_CROP_FACTORS], [*_CROP_FACTORS.values()])
+        steps = run.steps(crops * factor / _BATCH)
         optimise(
             self,
             lambda _: self._loss(next(stream)),
