@@ -197,12 +197,13 @@ class Finder(nn.Module):
     def guesses(self, film: Film, found: Found, points: Floats, doubts: Floats) -> dict[str, Guess]:
         """The points, lines and circles that a second stage's slots stand for."""
         slots, spread = apply(found.pose, points), doubts * scale_of(found.pose)
+        typical = apply(found.pose, self.shape.mean)
         seen = film.covers(slots) & (found.sighting.heights > _FAINT * float(self.usual_score))
         return {
             part.key: Guess(
                 np.empty((0, 2))
                 if part.may_be_hidden and not seen[span].any()
-                else from_slots(part, slots[span]),
+                else from_slots(part, slots[span], typical[span]),
                 float(spread[span].mean()),
             )
             for part, span in self.layout.spans()

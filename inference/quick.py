@@ -58,7 +58,7 @@ class Quick(Network):
         guesses = self.finder.guesses(film, found, points, doubts)
         for part, span in self.layout.spans():
             if part.kind == "outline":
-                rough = from_slots(part, points[span])
+                rough = from_slots(part, points[span], self.finder.shape.mean[span])
                 if guess := self._outline(film, found, part, rough):
                     guesses[part.key] = guess
         return Suggestion(guesses, self.finder.novelty(found), self.finder.embedding(found))

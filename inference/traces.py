@@ -12,6 +12,7 @@ Traces = dict[str, Floats]
 """Marks as arrays in a frame with square pixels. A circle is its centre and a point of its rim."""
 
 _COMPASS = np.array([[0, 0], [1, 0], [0, 1], [-1, 0], [0, -1]])
+_SHARP_TURN = np.radians(25)
 
 
 def moved(traces: Traces, matrix: Floats) -> Traces:
@@ -59,13 +60,34 @@ def _slots(part: Part, trace: Floats) -> Floats:
             return correspond(template, trace)[pins(template)]
 
 
-def from_slots(part: Part, slots: Floats) -> Floats:
-    """The trace that a part's predicted slots stand for."""
+def from_slots(part: Part, slots: Floats, typical: Floats) -> Floats:
+    """The trace that a part's predicted slots stand for, given those of the mean shape."""
     match part.kind:
-        case "point" | "line":
+        case "point":
             return slots
+        case "line":
+            return _without_stray(slots, typical)
         case "circle":
             centre = slots.mean(axis=0)
             return np.asarray(centre + _COMPASS[:2] * distances(slots[1:], centre).mean())
         case "outline":
             return deform(np.array(part.template), slots)
+
+
+def _without_stray(slots: Floats, typical: Floats) -> Floats:
+    """A line without a slot that has jumped to a neighbouring edge.
+
+    There the line turns much more than the typical one does, and the other way on either side,
+    which it does not at a bend or a corner.
+    """
+    turns = _turns(slots) - _turns(typical)
+    worst = abs(turns).argmax()
+    if abs(turns[worst]) < _SHARP_TURN:
+        return slots
+    is_undone = abs(turns[worst - 1 : worst + 2].sum()) < 0.7 * abs(turns[worst])
+    return np.delete(slots, worst, axis=0) if is_undone else slots
+
+
+def _turns(line: Floats) -> Floats:
+    steps = np.diff(line @ np.array([1, 1j]))
+    return np.pad(np.angle(steps[1:] * steps[:-1].conj()), 1)
