@@ -1,6 +1,6 @@
 """Accuracy, time and memory of the models, through `fiducial train --all` and `fiducial predict`.
 
-    python -m benchmarks.accuracy DATA cephalograms --films 1 5 25 --draws 3
+    python -m benchmarks.accuracy DATA cephalograms --films 1 5 25 --draws 0 1 2
     python -m benchmarks.accuracy DATA cephalograms --films 150 --models quick unet --poses 24
     python -m benchmarks.accuracy DATA long_legs --films 10 200
 
@@ -101,11 +101,11 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds the data sets")
     parser.add_argument("data_set", choices=DATA_SETS)
     parser.add_argument("--films", type=int, nargs="+", required=True)
-    parser.add_argument("--draws", type=int, default=1)
+    parser.add_argument("--draws", type=int, nargs="+", default=[0], help="their seeds")
     parser.add_argument("--models", choices=KINDS, nargs="+", default=["quick"])
     parser.add_argument("--poses", type=int, help="score this many films turned and mirrored too")
     options = parser.parse_args()
-    for draw in range(options.draws):
+    for draw in options.draws:
         for size in options.films:
             with TemporaryDirectory() as folder:
                 run_draw(options, size, draw, Path(folder))

@@ -1,6 +1,6 @@
 """Replay a labelling campaign on the cephalograms, in the chosen order and in a random one.
 
-    python -m benchmarks.ordering DATA [--draws 3] [--effort 0.25]
+    python -m benchmarks.ordering DATA [--draws 0 1 2] [--effort 0.25]
 
 The doctors' labels stand in for the reader. Both orders begin with the same film, draw on the same
 pool, and are scored on the same other `train` films. This takes minutes for each draw.
@@ -64,10 +64,10 @@ def replay(films: Films, draw: int, effort: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the data sets")
-    parser.add_argument("--draws", type=int, default=3)
+    parser.add_argument("--draws", type=int, nargs="+", default=[0, 1, 2], help="their seeds")
     parser.add_argument("--effort", type=float, default=0.25)
     options = parser.parse_args()
-    for draw in range(options.draws):
+    for draw in options.draws:
         replay(cephalograms(options.data), draw, options.effort)
 
 
