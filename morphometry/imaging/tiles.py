@@ -102,7 +102,7 @@ def encode_tile(pixels: Pixels) -> bytes:
     zigzag = (signed + signed) ^ (signed >> (8 * pixels.itemsize - 1))
     planes = np.stack([(zigzag >> 8 * byte).astype(np.uint8) for byte in range(pixels.itemsize)])
     # libdeflate's lowest level gets nearly all that there is to get from noise, and quickly.
-    return bytes(imagecodecs.gzip_encode(planes.data, level=1))
+    return bytes(imagecodecs.gzip_encode(planes.tobytes(), level=1))
 
 
 def decode_tile(tile: bytes, width: int, bits: int) -> Pixels:
