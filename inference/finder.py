@@ -179,9 +179,10 @@ class Finder(nn.Module):
         return best
 
     def _look(self, film: Film, earlier: Found) -> Found:
-        pose = earlier.pose @ self._correction(earlier)
+        correction = self._correction(earlier)
+        pose, points = earlier.pose @ correction, apply(invert(correction), earlier.sighting.points)
         patches = self._patches(film, pose, self._close_view())
-        return Found(pose, self.close.look(patches, self.shape), patches)
+        return Found(pose, self.close.look(patches, self.shape, points), patches)
 
     def _correction(self, found: Found) -> Floats:
         return fit_similarity(self.shape.mean, found.sighting.points, found.sighting.heights)

@@ -108,15 +108,24 @@ class Locator(nn.Module):
             dual = _solve(design @ design.T, torch.from_numpy(wanted).float(), _OFFSET_RIDGE)
             self.offset[slot] = design.T @ dual
 
-    def look(self, patches: Patches, shape: Shape) -> Sighting:
+    def look(self, patches: Patches, shape: Shape, earlier: Floats | None = None) -> Sighting:
+        """The better sighting of two: from the mean shape, and from an `earlier` look's points.
+
+        Unusual anatomy can fit the mean shape best in a wrong pose, which drags far slots along.
+        """
+        poll = self._poll(patches)
+        pose = _best_pose(shape, poll.count(poll.peaks()), poll.heat, patches.places, patches.size)
+        sightings = [self._settle(poll, shape, pose, shape.mean)]
+        if earlier is not None:
+            sightings.append(self._settle(poll, shape, similarity(), earlier))
+        return max(sightings, key=lambda sighting: sighting.score)
+
+    def _settle(self, poll: _Poll, shape: Shape, pose: Floats, expected: Floats) -> Sighting:
         """Choose for each slot the peak that is both high and where the other slots expect it."""
-        poll, places, slots = self._poll(patches), patches.places, np.arange(len(self.layout))
-        blur = patches.size**2 * np.eye(2)
-        pose = _best_pose(shape, poll.count(poll.peaks()), poll.heat, places, patches.size)
-        back = invert(pose)
-        expected, spread = shape.mean, np.eye(2) * (0.15 * shape.radius) ** 2
+        patches, back, slots = poll.patches, invert(pose), np.arange(len(self.layout))
+        blur, spread = patches.size**2 * np.eye(2), (0.15 * shape.radius) ** 2 * np.eye(2)
         for _ in range(3):
-            fit = plausibility(apply(back, places), expected, 4 * spread + blur)
+            fit = plausibility(apply(back, patches.places), expected, 4 * spread + blur)
             peaks = poll.peaks(fit)
             points, heights = poll.count(peaks), poll.heat[slots, peaks]
             noise = 0.3 * patches.size * heights.max() / heights

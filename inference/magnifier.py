@@ -75,5 +75,5 @@ class Magnifier(nn.Module):
         view = view_of_box(box, finder.patch_size / _ZOOM / PATCH, PATCH)
         apart = distances(view.centres(PATCH)[:, :, None], points).min(axis=2)
         count = np.clip(_PATCHES_PER_SLOT * len(points), *_PATCHES)
-        wanted = apart <= np.sort(apart, axis=None)[:count][-1]
+        wanted = apart <= np.sort(apart, axis=None)[: int(count)][-1]
         return describe(finder.dino, film, pose, view, wanted, _TAPS)
