@@ -102,8 +102,8 @@ def test_files_are_those_of_the_snapshot_not_of_the_long_copy_before_it(tmp_path
 
     @contextmanager
     def after_changes():
-        default_storage.delete("erased")
-        default_storage.delete("replaced")
+        for name in ("erased", "replaced", "added"):
+            default_storage.delete(name)
         for name in ("replaced", "added"):
             default_storage.save(name, ContentFile(b"new"))
         with snapshot():
@@ -114,3 +114,22 @@ def test_files_are_those_of_the_snapshot_not_of_the_long_copy_before_it(tmp_path
     with zipfile.ZipFile(tmp_path / "backup.zip") as archive:
         contents = {name: archive.read(entry) for name, entry in files.items()}
     assert contents == {"kept": b"old", "replaced": b"new", "added": b"new"}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_snapshot_that_may_name_a_deleted_file_is_taken_again(tmp_path, monkeypatch):
+    default_storage.save("film", ContentFile(b"with a name"))
+    snapshot, present = writing.snapshot, []
+
+    @contextmanager
+    def before_a_black_out():
+        with snapshot():
+            present.append(set(default_storage.listdir("")[1]))
+            if default_storage.exists("film"):
+                default_storage.save("blacked out", ContentFile(b"without"))
+                default_storage.delete("film")
+            yield
+
+    monkeypatch.setattr(writing, "snapshot", before_a_black_out)
+    files = writing.write_backup(tmp_path / "backup.zip").files
+    assert files.keys() == present[-1] == {"blacked out"}

@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -19,6 +20,8 @@ from annotate.site.schema import applied_migrations
 from annotate.site.storage import stored_files
 from morphometry.errors import InputError
 from morphometry.progress import Progress, silent
+
+_SNAPSHOTS = 20
 
 
 def write_backup(path: Path, progress: Progress = silent) -> manifest.Manifest:
@@ -50,9 +53,8 @@ def _fill(archive: ZipFile, progress: Progress) -> manifest.Manifest:
     for number, name in enumerate(names):
         progress(0.7 * number / len(names), "Copying files")
         copier.copy(name)
-    with snapshot():
+    with _snapshot_with_files(copier, set(names)) as files:
         made_at, migrations = timezone.now(), applied_migrations()
-        files = {name: entry for name in stored_files() if (entry := copier.copy(name))}
         models, tables = models_by_table(apps), {}
         for number, (table, model) in enumerate(models.items()):
             progress(0.7 + 0.3 * number / len(models), "Copying the database")
@@ -68,6 +70,22 @@ def _fill(archive: ZipFile, progress: Progress) -> manifest.Manifest:
     )
     archive.writestr(manifest.NAME, contents.model_dump_json())
     return contents
+
+
+@contextmanager
+def _snapshot_with_files(copier: "_Copier", before: set[str]) -> Iterator[dict[str, str]]:
+    """A snapshot of the rows, and the entries of all the files that those can name.
+
+    A file that goes missing may have been deleted after the snapshot, which then still names it.
+    """
+    for _ in range(_SNAPSHOTS):
+        with snapshot():
+            files = {name: entry for name in stored_files() if (entry := copier.copy(name))}
+            if before <= files.keys():
+                yield files
+                return
+        before = set(files)
+    raise InputError("Files kept being deleted during the backup. Try again when that has ended.")
 
 
 class _Copier:
