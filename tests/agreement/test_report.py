@@ -46,6 +46,15 @@ def test_the_summary_grades_the_interval_and_warns_of_a_small_study():
     assert "fewer than 30 patients" in words(summary, "warning")
 
 
+def test_the_summary_says_why_most_readings_give_no_value():
+    cases = [panel(row) for row in reaches(7)]
+    for observation in (o for case in cases[1:] for o in case):
+        del observation.marks["side"]
+    notes = words(sections_of(table_of(cases))["Summary"], "note")
+    assert "Most readings give no value for Width and Opening: " in notes
+    assert "side" in notes.partition("Opening: ")[2].lower()
+
+
 def test_the_summary_gives_the_size_once():
     summary = words(sections_of(table_of([panel(row) for row in reaches()]))["Summary"])
     assert summary.count("3 readers and 40 cases") == 1

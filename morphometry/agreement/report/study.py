@@ -107,6 +107,17 @@ def _headlines(findings: Findings) -> Iterator[Text]:
         yield sizes_note(measured)
     if absent := [result.label for result in results if not result.cases]:
         yield Text(f"No reading has all that is needed for {listed(absent)}.", "note")
+    yield from _why_few(measured)
+
+
+def _why_few(results: list[StudyAgreement]) -> Iterator[Text]:
+    """What keeps most readings out of a measurement, such as a missing scale."""
+    labels = defaultdict(list)
+    for result in results:
+        if sum(result.undefined.values()) > result.readings:
+            labels[max(result.undefined, key=result.undefined.__getitem__)].append(result.label)
+    for reason, some in labels.items():
+        yield Text(f"Most readings give no value for {listed(some)}: {reason.rstrip('.')}.", "note")
 
 
 def _warnings(table: StudyTable, stats: Statistics, facts: Facts) -> Iterator[str]:
