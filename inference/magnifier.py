@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 
 from inference.alignment import TrainingSet
@@ -38,7 +39,7 @@ class Magnifier(nn.Module):
         """Which slots it has learned."""
 
     @property
-    def slots(self) -> np.ndarray:
+    def slots(self) -> NDArray[np.bool_]:
         return np.asarray(self.takes.cpu().numpy())
 
     def fit(self, films: TrainingSet, finder: Finder, run: Run) -> None:
@@ -66,7 +67,8 @@ class Magnifier(nn.Module):
         if not self.slots.any():
             return rough[:0]
         patches = self._patches(finder, film, found.pose, rough)
-        return self.locator.near(patches, rough, 2 * _SLIP * finder.patch_size)[self.slots]
+        points: Floats = self.locator.near(patches, rough, 2 * _SLIP * finder.patch_size)
+        return points[self.slots]
 
     def _patches(self, finder: Finder, film: Film, pose: Floats, rough: Floats) -> Patches:
         """The patches nearest to any of the points, up to a number that caps the time."""
