@@ -1,14 +1,14 @@
 """The manual against the repository that it describes."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
-from unittest.mock import Mock
 
 import pytest
 from django.core.management import get_commands
 
 import annotate
-from annotate.__main__ import main
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -35,20 +35,17 @@ def test_every_relative_link_resolves(page):
     assert broken == []
 
 
-def output_of(option, monkeypatch, capsys):
-    monkeypatch.setattr("sys.argv", ["fiducial", option])
-    monkeypatch.setattr("os.environ", {})
-    monkeypatch.setattr("annotate.__main__.gc", Mock())
-    main()
-    return capsys.readouterr().out
+def output_of(option):
+    command = [sys.executable, "-m", "annotate", option]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
 
 
-def test_the_version_is_fiducials_and_not_djangos(monkeypatch, capsys):
-    assert output_of("--version", monkeypatch, capsys) == f"{annotate.__version__}\n"
+def test_the_version_is_fiducials_and_not_djangos():
+    assert output_of("--version") == f"{annotate.__version__}\n"
 
 
-def test_the_manual_and_the_help_list_every_command(monkeypatch, capsys):
+def test_the_manual_and_the_help_list_every_command():
     ours = {name for name, app in get_commands().items() if app.startswith("annotate.")}
     listed = re.findall(r"(?m)^\| `(\w+)", (ROOT / "docs/commands.md").read_text("utf-8"))
     assert set(listed) == ours
-    assert set(re.findall(r"(?m)^  (\w+)", output_of("--help", monkeypatch, capsys))) == ours
+    assert set(re.findall(r"(?m)^  (\w+)", output_of("--help"))) == ours
