@@ -46,7 +46,7 @@ _TAPS = (4, 7, 10)
 _MARGIN, _SMALLEST_FIELD = 0.09, 0.4  # In film units.
 _TURNS = np.radians([45, -45, 90, -90, 135, -135, 180])
 _EMBEDDING = 64
-_FEATURE_RECIPE = b"2"  # Change it with the way in which `_patches` computes features.
+_FEATURE_RECIPE = b"2"  # Change it with `_TAPS`, or with how `describe` computes features.
 # A pose is taken without a search if its score is this share of a typical unseen film's.
 _CONVINCING = 0.85
 _NEARLY = 0.85  # A pose with this share of the best score deserves a close look too.

@@ -69,10 +69,8 @@ class Quick(Network):
         magnified = self.magnifier.look(self.finder, film, found)
         refined, doubts = self._refined(film, found, magnified)
         noise = doubts * np.where(some, _MAGNIFIED_NOISE_PER_DOUBT, _NOISE_PER_DOUBT)
-        points, (expected, _) = (
-            shape.likeliest(refined, noise),
-            shape.from_others(refined, doubts / 2),
-        )
+        points = shape.likeliest(refined, noise)
+        expected, _ = shape.from_others(refined, doubts / 2)
         signs = doubts[some], distances(points[some], magnified), distances(points, expected)[some]
         doubts[some] = _ERROR_WEIGHTS @ np.stack(signs)
         return points, doubts
